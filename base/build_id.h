@@ -1,0 +1,45 @@
+/* The checksum that a linker leaves in a binary, and that a recording holds to identify it. */
+#pragma once
+
+#include <string.h>
+
+#include "base/macros.h"
+
+/* The kernel and perf keep no more; a longer id is compared by this much of it. */
+enum {
+	BUILD_ID_MOST = 20
+};
+
+/* Unused bytes are zero. */
+struct build_id {
+	uint8_t bytes[BUILD_ID_MOST];
+	uint32_t size; /* 0 if there is none */
+};
+
+static inline struct build_id build_id_from(const void *bytes, size_t size)
+{
+	struct build_id id = { .size = (uint32_t)MIN(size, BUILD_ID_MOST) };
+
+	if (size)
+		memcpy(id.bytes, bytes, id.size);
+	return id;
+}
+
+/* Sizes are not compared, because older recordings pad a short id with zeros. */
+static inline bool build_id_equal(const struct build_id *a, const struct build_id *b)
+{
+	return !memcmp(a->bytes, b->bytes, BUILD_ID_MOST);
+}
+
+struct build_id_text {
+	char hex[2 * BUILD_ID_MOST + 1];
+};
+
+static inline struct build_id_text build_id_text(const struct build_id *id)
+{
+	struct build_id_text text = { 0 };
+
+	for (size_t i = 0; i < 2 * id->size; i++)
+		text.hex[i] = "0123456789abcdef"[(id->bytes[i / 2] >> (i % 2 ? 0 : 4)) & 15];
+	return text;
+}

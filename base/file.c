@@ -1,0 +1,135 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+struct error *file_open_regular(const char *path, int *descriptor, struct stat *status)
+{
+	/* Look before opening: to open a device can itself have effects. */
+	if (stat(path, status) != 0)
+		return error_new("%s", strerror(errno));
+	if (!S_ISREG(status->st_mode))
+		return error_new("not a regular file");
+
+	int opened = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+
+	if (opened < 0)
+		return error_new("%s", strerror(errno));
+	if (fstat(opened, status) != 0 || !S_ISREG(status->st_mode)) {
+		close(opened);
+		return error_new("not a regular file");
+	}
+	*descriptor = opened;
+	return NULL;
+}
+
+ssize_t file_read_at(int descriptor, void *buffer, size_t size, int64_t offset)
+{
+	size_t done = 0;
+
+	while (done < size) {
+		char *into = (char *)buffer + done;
+		ssize_t got = offset == FILE_CURRENT_OFFSET
+				      ? read(descriptor, into, size - done)
+				      : pread(descriptor, into, size - done, offset + (off_t)done);
+
+		if (got > 0)
+			done += (size_t)got;
+		else if (got == 0)
+			break;
+		else if (errno != EINTR)
+			return -1;
+	}
+	return (ssize_t)done;
+}
+
+static struct error *too_large(size_t limit)
+{
+	return error_new("larger than the limit of %zu MiB", limit >> 20);
+}
+
+struct error *file_read_rest(int descriptor, size_t limit, struct file_contents *contents)
+{
+	struct stat status;
+
+	if (fstat(descriptor, &status) != 0)
+		return error_errno("cannot read");
+	if ((uint64_t)status.st_size > limit)
+		return too_large(limit);
+
+	AUTO_FREE char *bytes = NULL;
+	size_t size = 0;
+
+	/* The size is only a first guess: pipes and the files of /proc claim none. */
+	for (size_t room = (size_t)status.st_size + 4096;; room = MIN(room * 2, limit + 1)) {
+		bytes = xreallocarray(bytes, room, 1);
+
+		ssize_t got =
+			file_read_at(descriptor, bytes + size, room - size, FILE_CURRENT_OFFSET);
+
+		if (got < 0)
+			return error_errno("cannot read");
+		size += (size_t)got;
+		if (size > limit)
+			return too_large(limit);
+		if (size < room)
+			break;
+	}
+	bytes[size] = '\0';
+	*contents = (struct file_contents){ TAKE(bytes), size };
+	return NULL;
+}
+
+struct error *file_read_regular(const char *path, size_t limit, struct file_contents *contents,
+				struct stat *status)
+{
+	AUTO_CLOSE int descriptor = -1;
+	struct stat ignored;
+
+	TRY(file_open_regular(path, &descriptor, status ? status : &ignored));
+	return file_read_rest(descriptor, limit, contents);
+}
+
+void file_contents_free(struct file_contents *contents)
+{
+	free(contents->bytes);
+	*contents = (struct file_contents){ 0 };
+}
+
+struct lines lines_over(char *text, size_t size)
+{
+	bool has_mark = size >= 3 && !memcmp(text, "\xef\xbb\xbf", 3);
+
+	return (struct lines){ .next = has_mark ? text + 3 : text, .end = text + size };
+}
+
+char *lines_next(struct lines *lines, size_t *length)
+{
+	char *line = lines->next;
+
+	if (line == lines->end)
+		return NULL;
+
+	char *end = memchr(line, '\n', (size_t)(lines->end - line));
+
+	lines->next = end ? end + 1 : lines->end;
+	if (!end)
+		end = lines->end;
+	while (end > line && end[-1] == '\r')
+		end--;
+	*end = '\0';
+	lines->number++;
+	if (length)
+		*length = (size_t)(end - line);
+	return line;
+}
+
+const char *path_base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash && slash[1] ? slash + 1 : path;
+}

@@ -1,0 +1,52 @@
+/* Reading files whose names come from untrusted input, and text as people save it. */
+#pragma once
+
+#include <sys/stat.h>
+#include <sys/types.h>
+#include <unistd.h>
+
+#include "base/error.h"
+
+/* Opens only a regular file, and never blocks. The error does not repeat the path. */
+MUST_USE struct error *file_open_regular(const char *path, int *descriptor, struct stat *status);
+
+static inline void close_descriptor(const int *descriptor)
+{
+	if (*descriptor >= 0)
+		close(*descriptor);
+}
+#define AUTO_CLOSE AUTO(close_descriptor)
+
+enum {
+	FILE_CURRENT_OFFSET = -1
+};
+
+/* Returns `size`, less at the end of the file, or -1 with errno set. */
+ssize_t file_read_at(int descriptor, void *buffer, size_t size, int64_t offset);
+
+/* A NUL follows the bytes. */
+struct file_contents {
+	char *bytes;
+	size_t size;
+};
+
+/* Reads to the end, whatever size the file claims. More than `limit` bytes is an error. */
+MUST_USE struct error *file_read_rest(int descriptor, size_t limit, struct file_contents *contents);
+/* The same from file_open_regular(). `status` may be NULL. */
+MUST_USE struct error *file_read_regular(const char *path, size_t limit,
+					 struct file_contents *contents, struct stat *status);
+void file_contents_free(struct file_contents *contents);
+
+/* Splits text into lines in place, dropping a byte-order mark and the CR of CRLF. */
+struct lines {
+	char *next, *end;
+	size_t number; /* of the line last returned, from 1 */
+};
+
+/* `text[size]` must be writable. */
+struct lines lines_over(char *text, size_t size);
+/* The next line with a NUL for its ending, or NULL. `length` may be NULL. */
+char *lines_next(struct lines *lines, size_t *length);
+
+/* What follows the last slash. */
+const char *path_base_name(const char *path);

@@ -1,0 +1,80 @@
+/*
+ * A vector that holds each key once and finds it by hash. Items keep the order in which they were
+ * added, so an item's index serves as its id. All zeros is empty.
+ *
+ * The key is the whole item, or with the _KEYED macros the members before `first_value`, which
+ * makes the set a map. Keys are compared as bytes and so must have no padding.
+ */
+#pragma once
+
+#include "base/hash.h"
+#include "base/vector.h"
+
+#define SET(type)                                                                                  \
+	struct {                                                                                   \
+		type *items;                                                                       \
+		size_t count, capacity;                                                            \
+		struct hash_index index;                                                           \
+	}
+
+#define SET_ABSENT UINT32_MAX
+
+ALWAYS_INLINE uint32_t set_search(const struct hash_index *index, const void *items,
+				  size_t item_size, const void *key, size_t key_size, uint32_t hash)
+{
+	if (!items)
+		return SET_ABSENT;
+	HASH_INDEX_EACH(slot, index, hash)
+		if (!memcmp((const char *)items + HASH_ITEM(slot) * item_size, key, key_size))
+			return HASH_ITEM(slot);
+	return SET_ABSENT;
+}
+
+#define SET_KEY_SIZE_(set, first_value) offsetof(__typeof__(*(set)->items), first_value)
+
+#define SET_FIND_(set, item, key_size)                                                             \
+	({                                                                                         \
+		const __typeof__(*(set)->items) *sought_ = (item);                                 \
+		set_search(&(set)->index, (set)->items, sizeof(*sought_), sought_, key_size,       \
+			   hash_key(sought_, key_size));                                           \
+	})
+
+#define SET_ADD_(set, item, key_size)                                                              \
+	({                                                                                         \
+		__auto_type set_ = (set);                                                          \
+		const __typeof__(*set_->items) *added_ = (item);                                   \
+		uint32_t hash_ = hash_key(added_, key_size);                                       \
+		uint32_t id_ = set_search(&set_->index, set_->items, sizeof(*added_), added_,      \
+					  key_size, hash_);                                        \
+		if (id_ == SET_ABSENT) {                                                           \
+			id_ = (uint32_t)set_->count;                                               \
+			hash_index_add(&set_->index, hash_, id_);                                  \
+			VECTOR_PUSH(set_, *added_);                                                \
+		}                                                                                  \
+		id_;                                                                               \
+	})
+
+/* The index of the item with the key of `*item`, or SET_ABSENT. */
+#define SET_FIND(set, item) SET_FIND_(set, item, sizeof(*(set)->items))
+#define SET_FIND_KEYED(set, item, first_value) SET_FIND_(set, item, SET_KEY_SIZE_(set, first_value))
+
+/* The same, but an absent key is added as a copy of `*item`. */
+#define SET_ADD(set, item) SET_ADD_(set, item, sizeof(*(set)->items))
+#define SET_ADD_KEYED(set, item, first_value) SET_ADD_(set, item, SET_KEY_SIZE_(set, first_value))
+
+/* As SET_ADD_KEYED, but yields a pointer that is good until the next addition. */
+#define SET_ENTRY(set, item, first_value)                                                          \
+	({                                                                                         \
+		uint32_t entry_ = SET_ADD_KEYED(set, item, first_value);                           \
+		&(set)->items[entry_];                                                             \
+	})
+
+typedef SET(void) any_set;
+
+/* Takes a pointer to any set and leaves it empty. */
+static inline void set_free(void *set)
+{
+	vector_free(set);
+	hash_index_free((void *)((char *)set + offsetof(any_set, index)));
+}
+#define AUTO_SET AUTO(set_free)

@@ -1,0 +1,44 @@
+/* Sorting and searching by an integer key, where qsort's calls through a pointer cost too much. */
+#pragma once
+
+#include <string.h>
+
+#include "base/macros.h"
+
+/* Sorts items whose first member is a uint64_t key. Stable, and linear in `count`. */
+void sort_by_key(void *items, size_t count, size_t item_size);
+#define VECTOR_SORT_BY_KEY(vector)                                                                 \
+	sort_by_key((vector)->items, (vector)->count, sizeof(*(vector)->items))
+
+ALWAYS_INLINE uint64_t key_of_item(const void *items, size_t index, size_t item_size)
+{
+	uint64_t key;
+
+	memcpy(&key, (const char *)items + index * item_size, sizeof(key));
+	return key;
+}
+
+/* How many of such sorted items have a key of at most `key`. */
+ALWAYS_INLINE size_t count_keys_up_to(const void *items, size_t count, size_t item_size,
+				      uint64_t key)
+{
+	size_t low = 0;
+
+	while (count) {
+		size_t half = count / 2;
+		bool below = key_of_item(items, low + half, item_size) <= key;
+
+		low = below ? low + half + 1 : low;
+		count = below ? count - half - 1 : half;
+	}
+	return low;
+}
+
+/* A pointer to the last item with a key of at most `key`, or NULL. */
+#define VECTOR_FLOOR(vector, key)                                                                  \
+	({                                                                                         \
+		__auto_type sorted_ = (vector);                                                    \
+		size_t below_ = count_keys_up_to(sorted_->items, sorted_->count,                   \
+						 sizeof(*sorted_->items), key);                    \
+		below_ ? &sorted_->items[below_ - 1] : NULL;                                       \
+	})
