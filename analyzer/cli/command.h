@@ -1,0 +1,75 @@
+/* What a command is, and the services that all of them share. */
+#pragma once
+
+#include "analyzer/cli/options.h"
+#include "analyzer/load/load.h"
+#include "base/output.h"
+#include "formats/profile/labels.h"
+
+enum exit_status {
+	STATUS_DONE = 0,
+	STATUS_REGRESSION = 1,
+	STATUS_UNUSABLE = 2,
+	STATUS_UNTRUSTED = 3,
+};
+
+/* The shared options, parsed. */
+struct invocation {
+	word_list files; /* as given, so perhaps none */
+	unsigned jobs;
+	bool verbose, quiet, strict, no_pager, no_inline, stitch;
+	enum timing timing;
+	enum grouping grouping;
+	struct selection selection;
+	struct symbol_options symbols;
+	enum exit_status status; /* a command that returns no error may set it */
+};
+
+struct command {
+	const char *name;
+	const char *summary;	 /* half a line */
+	const char *operands;	 /* "[FILE...]" */
+	const char *description; /* for --help: wrapped lines, with examples */
+	const struct option_spec *options;
+	/* What the options' offsets are in. It starts as a copy of `defaults`, or as zeros. */
+	size_t settings_size;
+	const void *defaults;
+	void (*free_settings)(void *settings); /* may be NULL */
+	bool raw_records;		       /* takes no selection, stack or symbol options */
+	struct error *(*run)(struct invocation *invocation, void *settings);
+};
+
+/* Ends in NULL. */
+extern const struct command *const commands[];
+
+extern const struct command report_command, fold_command, export_command, script_command,
+	annotate_command, diff_command, check_command, info_command, dump_command,
+	completions_command;
+
+/* One line on standard error, made safe for a terminal. --quiet drops notes, but not warnings. */
+void note(const struct invocation *invocation, const char *format, ...) PRINTF_LIKE(2);
+void warn_user(const char *format, ...) PRINTF_LIKE(1);
+
+/* The files given, or else "perf.data". */
+const word_list *input_files(struct invocation *invocation);
+
+/* Asks for `detail` under the shared options: --no-inline takes some away, --group-by adds some. */
+struct load_request load_request_for(const struct invocation *invocation, unsigned detail);
+
+/*
+ * Loads with a progress bar, then tells the user of problems, of a profile without samples, and
+ * with -v of the files tried. --strict sets the status.
+ */
+MUST_USE struct error *load_and_warn(struct invocation *invocation,
+				     const struct load_request *request, const word_list *files,
+				     struct loaded *loaded);
+
+/* For outputs with room for one event: keeps the busiest of those selected, and says so. */
+void keep_one_event(const struct invocation *invocation, struct profile *profile);
+
+/* Fails, naming what `purpose` lacks, unless the profile has all of `detail`. */
+MUST_USE struct error *require_detail(const struct profile *profile, unsigned detail,
+				      const char *purpose);
+
+/* A path of NULL or "-" is standard output. Refuses a file that is one of `inputs`. */
+MUST_USE struct error *open_output(struct output *out, const char *path, const word_list *inputs);

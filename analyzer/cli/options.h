@@ -1,0 +1,51 @@
+/* Options are tables. Parsing, --help and shell completions all come from them. */
+#pragma once
+
+#include "base/error.h"
+#include "base/vector.h"
+
+struct option_spec {
+	const char *name; /* without the dashes; NULL ends a table */
+	char letter;	  /* or 0 */
+	/* "FILE", or "[STYLE]" if it may be left out, or NULL for a flag. */
+	const char *value_name;
+	const char *help; /* NULL hides an alias */
+	/* `target` is the member at `offset`. The error need not name the option. */
+	struct error *(*set)(const struct option_spec *option, void *target, const char *value);
+	size_t offset;
+	const char *const *choices; /* ending in NULL */
+	/* For "[STYLE]": whether the next word is this option's value, and not a file. */
+	bool (*takes_word)(const char *word);
+};
+
+typedef VECTOR(const char *) word_list;
+
+#define OPTION_SETTER(name)                                                                        \
+	struct error *name(UNUSED const struct option_spec *option, UNUSED void *target,           \
+			   UNUSED const char *value)
+
+OPTION_SETTER(set_true);     /* bool */
+OPTION_SETTER(set_false);    /* bool */
+OPTION_SETTER(set_nothing);  /* accepted for perf's sake */
+OPTION_SETTER(set_text);     /* const char * */
+OPTION_SETTER(set_unsigned); /* unsigned */
+OPTION_SETTER(set_percent);  /* double, 0 to 100; "5" or "5%" */
+OPTION_SETTER(set_choice);   /* an enum that is the index into `choices` */
+OPTION_SETTER(add_word);     /* word_list */
+OPTION_SETTER(add_pattern);  /* pattern_list */
+/* word_list: the value, and every file that follows it up to the next option. */
+OPTION_SETTER(add_files);
+
+/* Finds `word` in any letter case. The error lists the choices, and suggests the nearest. */
+MUST_USE struct error *find_choice(const char *const *choices, const char *word, unsigned *index);
+
+/* A table, and the struct that its offsets are in. */
+struct option_group {
+	const char *title;
+	const struct option_spec *options;
+	void *settings;
+};
+
+/* Options may come before or after files. Of two with one name or letter, the earlier wins. */
+MUST_USE struct error *parse_options(const struct option_group *groups, size_t group_count,
+				     int argc, char **argv, word_list *files);

@@ -1,0 +1,18 @@
+/* Choosing among a profile's events. Events of different kinds are never added up. */
+#pragma once
+
+#include "formats/profile/profile.h"
+
+/*
+ * The name that an event shares with its twin on a hybrid CPU's other cores: "cycles:P" for
+ * "cpu_atom/cycles/P". The caller frees it.
+ */
+char *event_kind(const char *name);
+/* Whether the user's `wanted` means the event `name`: as it is, by kind, or without modifiers. */
+bool event_is_named(const char *name, const char *wanted);
+
+/* The kind with most samples, or NULL if no event has any. The caller frees it. */
+char *busiest_event_kind(const struct profile *profile);
+/* Leaves a finished profile with that kind as its one event. False, and no change, if it has none.
+ */
+bool keep_event_kind(struct profile *profile, const char *kind);

@@ -1,0 +1,39 @@
+/* From input files of any kind to one finished profile. Every command starts here. */
+#pragma once
+
+#include "analyzer/load/selection.h"
+#include "symbols/binary.h"
+
+/* Which time stacks are weighted by. */
+enum timing {
+	TIMING_AS_RECORDED,
+	TIMING_OFF_CPU,
+	TIMING_WALL
+};
+
+struct load_request {
+	unsigned detail; /* enum profile_detail; see `profile.detail` for what could be had */
+	unsigned jobs;
+	bool stitch;
+	enum timing timing;
+	bool keep_recordings;
+	const struct selection *selection;
+	const struct symbol_options *symbols;
+	/* Called now and then from any thread, one at a time. `total` is 0 for a pipe. */
+	void (*progress)(const char *name, uint64_t done, uint64_t total);
+};
+
+struct loaded {
+	struct profile profile;
+	/* The inputs that were perf.data, in order, with `keep_recordings`. */
+	VECTOR(struct recording *) recordings;
+};
+
+/* `loaded` must be freed even after an error. */
+MUST_USE struct error *load_profile(const struct load_request *request, const char *const *paths,
+				    size_t count, struct loaded *loaded);
+void loaded_free(struct loaded *loaded);
+#define AUTO_LOADED AUTO(loaded_free)
+
+/* The code behind a binary of the profile, with `keep_recordings`. NULL if there is none. */
+struct binary *loaded_find_binary(const struct loaded *loaded, binary_id binary);

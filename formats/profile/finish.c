@@ -1,0 +1,258 @@
+/* Puts a profile's tables in canonical order, each before the tables that refer to it. */
+#include "base/sort.h"
+#include "formats/profile/profile.h"
+
+struct ordering {
+	const char *items;
+	size_t item_size;
+	int (*compare)(const void *, const void *);
+};
+
+static int compare_indexes(const void *a, const void *b, void *context)
+{
+	const struct ordering *ordering = context;
+
+	return ordering->compare(ordering->items + *(const uint32_t *)a * ordering->item_size,
+				 ordering->items + *(const uint32_t *)b * ordering->item_size);
+}
+
+/* Sorts the items, and returns each one's new index by its old one. */
+static uint32_t *renumber(void *items, size_t count, size_t item_size,
+			  int (*compare)(const void *, const void *))
+{
+	AUTO_FREE char *old = xmemdup(items, count * item_size);
+	AUTO_FREE uint32_t *order = xcalloc(count, sizeof(*order));
+	uint32_t *moved = xcalloc(count, sizeof(*moved));
+	struct ordering ordering = { old, item_size, compare };
+
+	for (uint32_t i = 0; i < count; i++)
+		order[i] = i;
+	qsort_r(order, count, sizeof(*order), compare_indexes, &ordering);
+	for (uint32_t i = 0; i < count; i++) {
+		memcpy((char *)items + i * item_size, old + order[i] * item_size, item_size);
+		moved[order[i]] = i;
+	}
+	return moved;
+}
+
+#define RENUMBER(set, compare)                                                                     \
+	(hash_index_free(&(set)->index),                                                           \
+	 renumber((set)->items, (set)->count, sizeof(*(set)->items), compare))
+
+#define ORDER_BY(member) COMPARE(a->member, b->member)
+
+static int compare_strings(const void *left, const void *right)
+{
+	const struct pooled_string *a = left, *b = right;
+
+	return strcmp(a->text, b->text);
+}
+
+static int compare_binaries(const void *left, const void *right)
+{
+	const struct profile_binary *a = left, *b = right;
+
+	return ORDER_BY(name) ?: ORDER_BY(path) ?: ORDER_BY(build_id);
+}
+
+static int compare_functions(const void *left, const void *right)
+{
+	const struct profile_function *a = left, *b = right;
+
+	return ORDER_BY(name) ?: ORDER_BY(linkage_name) ?: ORDER_BY(file) ?: ORDER_BY(line);
+}
+
+static int compare_frames(const void *left, const void *right)
+{
+	const struct profile_frame *a = left, *b = right;
+	int code = ORDER_BY(function) ?: ORDER_BY(binary) ?: ORDER_BY(level) ?: ORDER_BY(symbol);
+	int place = ORDER_BY(address) ?: ORDER_BY(offset) ?: ORDER_BY(symbol_start);
+
+	return code ?: place ?: ORDER_BY(file) ?: ORDER_BY(line) ?: ORDER_BY(flags);
+}
+
+static int compare_threads(const void *left, const void *right)
+{
+	const struct profile_thread *a = left, *b = right;
+
+	return ORDER_BY(pid) ?: ORDER_BY(tid) ?: ORDER_BY(comm);
+}
+
+static int compare_problems(const void *left, const void *right, UNUSED void *context)
+{
+	const struct profile_problem *a = left, *b = right;
+
+	return -ORDER_BY(share) ?: ORDER_BY(kind) ?: ORDER_BY(text);
+}
+
+static void move_string(string_id *id, const uint32_t *moved)
+{
+	if (*id)
+		*id = moved[*id - 1] + 1;
+}
+
+static void sort_strings(struct profile *profile)
+{
+	AUTO_FREE uint32_t *moved = RENUMBER(&profile->strings.strings, compare_strings);
+	struct profile_origin *origin = &profile->origin;
+	string_id *origin_strings[] = {
+		&origin->host,	   &origin->kernel,   &origin->architecture,
+		&origin->cpu_name, &origin->recorder, &origin->command_line
+	};
+
+	for (size_t i = 0; i < COUNT_OF(origin_strings); i++)
+		move_string(origin_strings[i], moved);
+	VECTOR_EACH(event, &profile->events)
+		move_string(&event->name, moved);
+	VECTOR_EACH(binary, &profile->binaries) {
+		move_string(&binary->path, moved);
+		move_string(&binary->name, moved);
+		move_string(&binary->build_id, moved);
+	}
+	VECTOR_EACH(function, &profile->functions) {
+		move_string(&function->name, moved);
+		move_string(&function->linkage_name, moved);
+		move_string(&function->file, moved);
+	}
+	VECTOR_EACH(frame, &profile->frames)
+		move_string(&frame->file, moved);
+	VECTOR_EACH(thread, &profile->threads)
+		move_string(&thread->comm, moved);
+	VECTOR_EACH(problem, &profile->problems) {
+		move_string(&problem->kind, moved);
+		move_string(&problem->text, moved);
+		move_string(&problem->remedy, moved);
+	}
+}
+
+static uint32_t *sort_frames(struct profile *profile)
+{
+	AUTO_FREE uint32_t *binaries = RENUMBER(&profile->binaries, compare_binaries);
+	AUTO_FREE uint32_t *functions = RENUMBER(&profile->functions, compare_functions);
+
+	VECTOR_EACH(frame, &profile->frames) {
+		frame->function = functions[frame->function];
+		frame->symbol = functions[frame->symbol];
+		frame->binary = binaries[frame->binary];
+	}
+	return RENUMBER(&profile->frames, compare_frames);
+}
+
+/* The number of stacks in each subtree; 0 for a subtree without samples. */
+static uint32_t *subtree_sizes(const struct profile *profile)
+{
+	uint32_t *sizes = xcalloc(profile->stacks.count, sizeof(*sizes));
+
+	VECTOR_EACH(sample, &profile->samples)
+		sizes[sample->stack] = 1;
+	sizes[0] = 1;
+	for (size_t i = profile->stacks.count - 1; i > 0; i--) {
+		stack_id caller = profile->stacks.items[i].caller;
+
+		if (sizes[i])
+			sizes[caller] = MAX(sizes[caller], 1) + sizes[i];
+	}
+	return sizes;
+}
+
+struct sibling {
+	uint64_t frame;
+	stack_id stack, caller;
+};
+
+/* For each stack, how many places after its caller it belongs. */
+static uint32_t *distances_from_callers(const struct profile *profile, const uint32_t *sizes)
+{
+	const struct profile_stack *stacks = profile->stacks.items;
+	uint32_t *distances = xcalloc(profile->stacks.count, sizeof(*distances));
+	AUTO_VECTOR VECTOR(struct sibling) siblings = { 0 };
+
+	/* Most stacks are their caller's only callee, and need no sorting. */
+	for (stack_id i = 1; i < profile->stacks.count; i++) {
+		if (sizes[i] && sizes[i] + 1 == sizes[stacks[i].caller])
+			distances[i] = 1;
+		else if (sizes[i])
+			VECTOR_PUSH(&siblings, { stacks[i].frame, i, stacks[i].caller });
+	}
+	VECTOR_SORT_BY_KEY(&siblings);
+
+	AUTO_FREE uint32_t *placed = xcalloc(profile->stacks.count, sizeof(*placed));
+
+	VECTOR_EACH(sibling, &siblings) {
+		distances[sibling->stack] = placed[sibling->caller] + 1;
+		placed[sibling->caller] += sizes[sibling->stack];
+	}
+	return distances;
+}
+
+static uint32_t *sort_stacks(struct profile *profile)
+{
+	AUTO_FREE uint32_t *frames = sort_frames(profile);
+	struct profile_stack *old = profile->stacks.items;
+
+	hash_index_free(&profile->stacks.index);
+	for (size_t i = 1; i < profile->stacks.count; i++)
+		old[i].frame = frames[old[i].frame];
+
+	AUTO_FREE uint32_t *sizes = subtree_sizes(profile);
+	uint32_t *moved = distances_from_callers(profile, sizes);
+	struct profile_stack *sorted = xcalloc(sizes[0], sizeof(*sorted));
+
+	for (size_t i = 1; i < profile->stacks.count; i++) {
+		if (!moved[i])
+			continue;
+		moved[i] += moved[old[i].caller];
+		sorted[moved[i]] = (struct profile_stack){ moved[old[i].caller], old[i].frame };
+	}
+	free(old);
+	profile->stacks.items = sorted;
+	profile->stacks.count = profile->stacks.capacity = sizes[0];
+	return moved;
+}
+
+static uint32_t *sort_samples(struct profile *profile)
+{
+	hash_index_free(&profile->samples.index);
+
+	AUTO_FREE uint32_t *stacks = sort_stacks(profile);
+	AUTO_FREE uint32_t *threads = RENUMBER(&profile->threads, compare_threads);
+	size_t count = profile->samples.count;
+	struct profile_sample *old = profile->samples.items;
+	AUTO_FREE struct {
+		uint64_t key, row;
+	} *order = xcalloc(count, sizeof(*order));
+
+	for (size_t i = 0; i < count; i++) {
+		old[i].stack = stacks[old[i].stack];
+		old[i].thread = threads[old[i].thread];
+		order[i].key = (uint64_t)old[i].stack << 32 | (uint32_t)old[i].cpu;
+		order[i].row = i;
+	}
+	sort_by_key(order, count, sizeof(*order));
+	for (size_t i = 0; i < count; i++)
+		order[i].key = (uint64_t)old[order[i].row].event << 32 | old[order[i].row].thread;
+	sort_by_key(order, count, sizeof(*order));
+
+	uint32_t *moved = xcalloc(count, sizeof(*moved));
+
+	profile->samples.items = xcalloc(count, sizeof(*old));
+	profile->samples.capacity = count;
+	for (uint32_t i = 0; i < count; i++) {
+		profile->samples.items[i] = old[order[i].row];
+		moved[order[i].row] = i;
+	}
+	free(old);
+	return moved;
+}
+
+void profile_finish(struct profile *profile)
+{
+	sort_strings(profile);
+
+	AUTO_FREE uint32_t *samples = sort_samples(profile);
+
+	VECTOR_EACH(moment, &profile->moments)
+		moment->sample = samples[moment->sample];
+	VECTOR_SORT_BY_KEY(&profile->moments);
+	VECTOR_SORT(&profile->problems, compare_problems, NULL);
+}

@@ -1,0 +1,143 @@
+/*
+ * A binary is one body of code that a recording names: a file, the kernel, a module, one process's
+ * JIT code. Nothing is opened until something is asked of it. Any thread may call any function;
+ * calls on one binary take turns.
+ *
+ * A place in a binary is a *position*, which is the same for every process that maps it.
+ */
+#pragma once
+
+#include <time.h>
+
+#include "base/build_id.h"
+#include "base/vector.h"
+
+/* What the user said. Any path may be NULL. */
+struct symbol_options {
+	const char *symfs, *vmlinux, *kallsyms, *build_id_cache;
+	VECTOR(const char *) symbol_dirs;
+	bool no_demangle;
+};
+
+/* What the recording says of itself. Any string may be NULL, and any number 0. */
+struct symbol_context {
+	const char *recording_path; /* the file or directory; NULL for standard input */
+	const char *host, *kernel_release, *architecture;
+	/* No sample is later: when the file was last written, or 0 for a pipe. */
+	struct timespec written;
+	/* Add to a time in the recording to get nanoseconds since 1970. */
+	int64_t wall_clock_offset;
+	bool has_wall_clock;
+	bool has_clock_id; /* else times are on the kernel's own perf clock */
+	int clock_id;
+	uint64_t first_time, last_time; /* of the samples, where the header says */
+	/* nanoseconds = time_zero + (cycles * time_multiplier >> time_shift) */
+	uint64_t time_zero, time_multiplier, time_shift;
+};
+
+enum binary_kind {
+	BINARY_FILE,	    /* position: offset in the file */
+	BINARY_VDSO,	    /* position: offset in the image */
+	BINARY_KERNEL,	    /* position: run-time address */
+	BINARY_MODULE,	    /* position: run-time address */
+	BINARY_KERNEL_CODE, /* a BPF program or trampoline, named by `path`; run-time address */
+	BINARY_JIT,	    /* position: run-time address, or from binary_jit_place() */
+	BINARY_OPAQUE,	    /* has no symbols to find: a guest's code, [vsyscall]; as BINARY_FILE */
+};
+
+struct binary_identity {
+	enum binary_kind kind;
+	/* As recorded: "/usr/bin/find", "[kernel.kallsyms]_text", "[xfs]", "/tmp/perf-12.map". */
+	const char *path;
+	struct build_id build_id;
+	uint32_t device_major, device_minor;
+	uint64_t inode, generation;
+	/* Its first mapping. The kernel's `offset` is the address of the symbol in its path. */
+	uint64_t start, length, offset;
+	uint64_t time; /* 0 if it was there before the recording began */
+	int32_t pid;
+	/* For BINARY_JIT: when the process began, or 0 if before the recording. */
+	uint64_t process_start;
+};
+
+/* Owns the binaries of one recording. It copies `context`, and borrows `options`. */
+struct symbolizer;
+struct binary;
+
+struct symbolizer *symbolizer_create(const struct symbol_options *options,
+				     const struct symbol_context *context);
+void symbolizer_destroy(struct symbolizer *symbolizer);
+
+/* Cheap: it only copies `identity`. The caller sees to it that each binary is added once. */
+struct binary *symbolizer_add(struct symbolizer *symbolizer,
+			      const struct binary_identity *identity);
+const struct binary_identity *binary_identity(const struct binary *binary);
+/* As reports show it: "find", "[kernel.kallsyms]", "[xfs]". */
+const char *binary_name(const struct binary *binary);
+/* For a pipe, where the id can follow the mapping. Ignored once the binary has been opened. */
+void binary_set_build_id(struct binary *binary, const struct build_id *id);
+
+/* Tells a JIT binary that its process mapped this jit-PID.dump. */
+void binary_add_jitdump(struct binary *binary, const char *path);
+
+struct jit_place {
+	uint64_t position;
+	uint64_t from, until; /* the same answer holds for times in [from, until) */
+};
+
+/* Which code was at `address` at `time`. Takes no lock once the dump is loaded. */
+struct jit_place binary_jit_place(struct binary *binary, uint64_t address, uint64_t time);
+
+/* One source function at an address. Unknown strings are NULL. */
+struct source_frame {
+	const char *function, *linkage_name;
+	const char *file, *declared_file;
+	uint32_t line, declared_line;
+};
+
+/* The caller sets `position` and zeros the rest. Strings and frames live as long as the binary. */
+struct resolution {
+	uint64_t position;
+	uint64_t address; /* the binary's own; without a file, the position; JIT: at run time */
+	const char *symbol, *linkage_name; /* NULL if no symbol holds the address */
+	uint64_t symbol_start, symbol_size;
+	/* Innermost first; all but the last are inlined. None without debug information. */
+	const struct source_frame *frames;
+	uint32_t frame_count;
+	uint32_t tag; /* the caller's */
+};
+
+enum resolve_detail {
+	RESOLVE_INLINES = 1 << 0,
+	RESOLVE_LINES = 1 << 1
+};
+
+/*
+ * Names `places`, which are sorted by position, on up to `jobs` threads. Opens no DWARF unless
+ * `detail` asks for some. May be called again with more places.
+ */
+void binary_resolve(struct binary *binary, struct resolution *places, size_t count, unsigned detail,
+		    unsigned jobs);
+
+/* NULL without a usable file. Lives as long as the binary, and is safe to share among threads. */
+struct unwind_table *binary_unwind_table(struct binary *binary);
+
+struct file_attempt {
+	const char *path;
+	const char *outcome; /* "used for symbols", "build id differs", ... */
+};
+
+/* Strings live as long as the binary. */
+struct binary_status {
+	const char *file, *debug_file; /* those used, or NULL */
+	struct build_id build_id;      /* as recorded, else that of the file used */
+	bool has_symbols;	       /* a full table, not only the exported names */
+	bool has_lines, has_unwind_tables;
+	bool refused;		      /* a file was there, but is not the one that ran */
+	const char *problem, *remedy; /* why names are missing, and a command that would help */
+	const struct file_attempt *attempts;
+	size_t attempt_count;
+};
+
+/* Looks for the files if that has not been done, but parses no DWARF. */
+struct binary_status binary_status(struct binary *binary);

@@ -1,0 +1,27 @@
+/* Inlined functions and source lines from one binary's DWARF. */
+#pragma once
+
+#include "symbols/binary.h"
+#include "symbols/elf/elf_file.h"
+
+/* How to find the files that DWARF refers to: dwz's shared file, .dwo and .dwp. */
+struct debug_companions {
+	/* Searches for `path`, which must have `id` if that is not NULL. The caller closes it. */
+	struct elf_file *(*open)(void *context, const char *path, const struct build_id *id);
+	void *context;
+	const char *binary_path; /* of the run-time file, beside which a .dwp lies */
+};
+
+struct debug_info;
+
+/* NULL if `file` has no usable DWARF. It borrows `file`, and copies `companions`. */
+struct debug_info *debug_info_open(const struct elf_file *file,
+				   const struct debug_companions *companions, bool demangle);
+void debug_info_close(struct debug_info *info);
+
+/*
+ * Sets `frames` and `frame_count` of `places`, whose `address` and symbol are already set. Takes
+ * `detail` and `jobs` as binary_resolve() does.
+ */
+void debug_info_resolve(struct debug_info *info, struct resolution *places, size_t count,
+			unsigned detail, unsigned jobs);

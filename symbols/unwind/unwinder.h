@@ -1,0 +1,57 @@
+/* From a sample's registers and copy of the stack to its user call chain. */
+#pragma once
+
+#include "symbols/binary.h"
+
+struct code_mapping {
+	uint64_t start, end;
+	uint64_t bias; /* position = address - bias */
+	struct binary *binary;
+};
+
+struct unwind_sample {
+	const char *architecture; /* as uname spells it */
+	bool is_32_bit, swapped;
+	/* Unaligned: eight bytes for each bit of the mask, which is in perf's numbering. */
+	uint64_t register_mask;
+	const uint8_t *registers;
+	const uint8_t *stack; /* from the stack pointer up */
+	size_t stack_size;
+	bool stack_is_full; /* the copy stopped at its limit, not at the top of the stack */
+	/* A space never changes and is never freed, so its address may key a cache. */
+	const void *space;
+	bool (*find_mapping)(const void *space, uint64_t address, struct code_mapping *mapping);
+};
+
+struct unwound_frame {
+	uint64_t address;
+	uint64_t stack_pointer; /* while this frame's code ran */
+	bool is_return;		/* else an exact pc: the leaf, or what a signal interrupted */
+};
+
+enum unwind_end {
+	UNWIND_ROOT,	  /* proven to be the outermost frame */
+	UNWIND_TRUNCATED, /* ran out of copied bytes */
+	UNWIND_BROKEN,	  /* no table and no frame pointer, or nonsense */
+};
+
+/* Leaf first. Good until the unwinder's next call. */
+struct unwound_stack {
+	const struct unwound_frame *frames;
+	size_t count;
+	enum unwind_end end;
+};
+
+/* One for each thread; it holds the caches. */
+struct unwinder;
+
+struct unwinder *unwinder_create(void);
+void unwinder_destroy(struct unwinder *unwinder);
+
+struct unwound_stack unwind(struct unwinder *unwinder, const struct unwind_sample *sample);
+
+/*
+ * For a frame-pointer chain, which misses the caller of a leaf that has no frame of its own: that
+ * caller's return address, if the registers or the stack copy prove it. Else 0.
+ */
+uint64_t unwind_frameless_caller(struct unwinder *unwinder, const struct unwind_sample *sample);
