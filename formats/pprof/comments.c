@@ -1,0 +1,185 @@
+#include "formats/pprof/comments.h"
+
+#include <ctype.h>
+#include <errno.h>
+
+#include "base/output.h"
+
+#define VERSION_KEY "perfmill format"
+#define VERSION "1"
+
+enum value_kind {
+	TEXT,
+	NUMBER,
+	SMALL_NUMBER,
+	FLAG,
+	SHARE
+};
+
+struct key {
+	const char *name;
+	enum value_kind kind;
+	size_t offset;
+};
+
+#define ORIGIN(member) offsetof(struct profile_origin, member)
+#define EVENT(member) offsetof(struct profile_event, member)
+#define PROBLEM(member) offsetof(struct profile_problem, member)
+
+static const struct key origin_keys[] = {
+	{ "host", TEXT, ORIGIN(host) },
+	{ "kernel", TEXT, ORIGIN(kernel) },
+	{ "architecture", TEXT, ORIGIN(architecture) },
+	{ "cpu", TEXT, ORIGIN(cpu_name) },
+	{ "cpu count", SMALL_NUMBER, ORIGIN(cpu_count) },
+	{ "recorder", TEXT, ORIGIN(recorder) },
+	{ "command line", TEXT, ORIGIN(command_line) },
+	{ "first time", NUMBER, ORIGIN(first_time) },
+	{ "last time", NUMBER, ORIGIN(last_time) },
+	{ "duration", NUMBER, ORIGIN(duration) },
+	{ "sample records", NUMBER, ORIGIN(sample_records) },
+	{ 0 },
+};
+
+static const struct key event_keys[] = {
+	{ "event", TEXT, EVENT(name) },
+	{ "event frequency", NUMBER, EVENT(frequency) },
+	{ "event fixed period", NUMBER, EVENT(fixed_period) },
+	{ "event samples", NUMBER, EVENT(samples) },
+	{ "event period", NUMBER, EVENT(period) },
+	{ "event decimals", SMALL_NUMBER, EVENT(decimals) },
+	{ "event counts unknown", FLAG, EVENT(counts_unknown) },
+	{ 0 },
+};
+
+static const struct key problem_keys[] = {
+	{ "problem", TEXT, PROBLEM(kind) },
+	{ "problem text", TEXT, PROBLEM(text) },
+	{ "problem remedy", TEXT, PROBLEM(remedy) },
+	{ "problem share", SHARE, PROBLEM(share) },
+	{ "problem misleading", FLAG, PROBLEM(misleading) },
+	{ 0 },
+};
+
+/* By the bits of enum profile_detail. */
+static const char *const detail_words[] = { "stacks",	 "inlines", "lines",
+					    "addresses", "threads", "cpus" };
+
+/* Writes nothing for a zero. */
+static void write_value(struct output *out, const struct profile *profile, enum value_kind kind,
+			const void *value)
+{
+	if (kind == TEXT)
+		output_text(out, profile_text(profile, *(const string_id *)value));
+	else if (kind == NUMBER && *(const uint64_t *)value)
+		output_unsigned(out, *(const uint64_t *)value);
+	else if (kind == SMALL_NUMBER && *(const uint32_t *)value)
+		output_unsigned(out, *(const uint32_t *)value);
+	else if (kind == FLAG && *(const bool *)value)
+		output_text(out, "yes");
+	else if (kind == SHARE)
+		output_format(out, "%.17g", *(const double *)value);
+}
+
+static void write_keys(const struct profile *profile, const struct key *keys, const void *item,
+		       void (*write)(void *context, const char *comment), void *context)
+{
+	AUTO_OUTPUT struct output comment = { 0 };
+
+	for (const struct key *key = keys; key->name; key++) {
+		comment.size = 0;
+		output_format(&comment, "%s: ", key->name);
+
+		size_t empty = comment.size;
+
+		write_value(&comment, profile, key->kind, (const char *)item + key->offset);
+		if (comment.size > empty || key == event_keys || key == problem_keys)
+			write(context, output_string(&comment));
+	}
+}
+
+void pprof_comments_write(const struct profile *profile,
+			  void (*write)(void *context, const char *comment), void *context)
+{
+	AUTO_OUTPUT struct output detail = { 0 };
+
+	write(context, VERSION_KEY ": " VERSION);
+	output_text(&detail, "detail: comms");
+	for (size_t bit = 0; bit < COUNT_OF(detail_words); bit++)
+		if (profile->detail & 1u << bit)
+			output_format(&detail, " %s", detail_words[bit]);
+	write(context, output_string(&detail));
+	write_keys(profile, origin_keys, &profile->origin, write, context);
+	VECTOR_EACH(event, &profile->events)
+		write_keys(profile, event_keys, event, write, context);
+	VECTOR_EACH(problem, &profile->problems)
+		write_keys(profile, problem_keys, problem, write, context);
+}
+
+/* The value, if the comment has that key. */
+static const char *value_of(const char *comment, const char *key)
+{
+	size_t length = strlen(key);
+
+	return strncmp(comment, key, length) != 0 || strncmp(comment + length, ": ", 2) != 0
+		       ? NULL
+		       : comment + length + 2;
+}
+
+static bool read_value(struct profile *profile, enum value_kind kind, const char *text, void *value)
+{
+	char *end;
+
+	if (kind == TEXT) {
+		*(string_id *)value = profile_add_string(profile, text);
+		return true;
+	}
+	if (kind == FLAG)
+		return (*(bool *)value = !strcmp(text, "yes"));
+	if (kind == SHARE) {
+		double share = *(double *)value = strtod(text, &end);
+
+		return !*end && share >= 0 && share < 1e9;
+	}
+	errno = 0;
+
+	uint64_t number = strtoull(text, &end, 10);
+
+	if (kind == NUMBER)
+		*(uint64_t *)value = number;
+	else
+		*(uint32_t *)value = (uint32_t)number;
+	return isdigit(*text) && !*end && !errno && (kind == NUMBER || number <= UINT32_MAX);
+}
+
+static struct error *read_key(struct profile *profile, const struct key *keys, void *item,
+			      const char *comment)
+{
+	for (const struct key *key = keys; key->name; key++) {
+		const char *text = value_of(comment, key->name);
+
+		if (text && !read_value(profile, key->kind, text, (char *)item + key->offset))
+			return error_new("the comment \"%s\" has a bad value", key->name);
+	}
+	return NULL;
+}
+
+struct error *pprof_comment_read(struct profile *profile, const char *comment)
+{
+	const char *version = value_of(comment, VERSION_KEY), *detail = value_of(comment, "detail");
+
+	if (version && strcmp(version, VERSION) != 0)
+		return error_new("is in format %.20s, which needs a newer perfmill", version);
+	for (size_t bit = 0; detail && bit < COUNT_OF(detail_words); bit++)
+		if (!strstr(detail, detail_words[bit]))
+			profile->detail &= ~(1u << bit);
+	if (value_of(comment, event_keys->name))
+		VECTOR_PUSH(&profile->events, { 0 });
+	if (value_of(comment, problem_keys->name))
+		VECTOR_PUSH(&profile->problems, { 0 });
+	if (profile->events.count)
+		TRY(read_key(profile, event_keys, &VECTOR_LAST(&profile->events), comment));
+	if (profile->problems.count)
+		TRY(read_key(profile, problem_keys, &VECTOR_LAST(&profile->problems), comment));
+	return read_key(profile, origin_keys, &profile->origin, comment);
+}

@@ -1,0 +1,17 @@
+/*
+ * What a profile says about itself, as pprof comments of the form "KEY: VALUE": its detail, origin,
+ * events and problems. Readers skip keys that they do not know, so adding one needs no new version.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "formats/profile/profile.h"
+
+void pprof_comments_write(const struct profile *profile,
+			  void (*write)(void *context, const char *comment), void *context);
+
+/*
+ * Applies the next comment. "event" and "problem" each start a new one, which the keys after them
+ * describe; "detail" takes away from `profile->detail`.
+ */
+MUST_USE struct error *pprof_comment_read(struct profile *profile, const char *comment);

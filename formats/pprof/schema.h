@@ -1,0 +1,93 @@
+/*
+ * The field numbers of pprof's profile.proto, for its reader and its emitter.
+ *
+ * Fields from OWN_FIELDS up are ours, for what the model has and pprof has no place for. Other
+ * tools skip them, and drop them when they rewrite a file. Stored profiles must open for ever:
+ * never change what a number means, nor the values of enum level and enum frame_flag.
+ */
+#pragma once
+
+enum {
+	OWN_FIELDS = 1000
+};
+
+enum pprof_profile_field {
+	PROFILE_SAMPLE_TYPE = 1,
+	PROFILE_SAMPLE,
+	PROFILE_MAPPING,
+	PROFILE_LOCATION,
+	PROFILE_FUNCTION,
+	PROFILE_STRING,
+	PROFILE_DROP_FRAMES,
+	PROFILE_KEEP_FRAMES,
+	PROFILE_TIME,
+	PROFILE_DURATION,
+	PROFILE_PERIOD_TYPE,
+	PROFILE_PERIOD,
+	PROFILE_COMMENT,
+	PROFILE_DEFAULT_SAMPLE_TYPE,
+	PROFILE_DOCUMENTATION_URL,
+	/* No other tool has merged or filtered the samples, so the comments still describe them. */
+	PROFILE_UNTOUCHED = OWN_FIELDS,
+};
+
+enum pprof_value_type_field {
+	VALUE_TYPE_NAME = 1,
+	VALUE_TYPE_UNIT
+};
+
+enum pprof_sample_field {
+	SAMPLE_LOCATION = 1, /* the leaf first */
+	SAMPLE_VALUE,
+	SAMPLE_LABEL
+};
+
+enum pprof_label_field {
+	LABEL_KEY = 1,
+	LABEL_TEXT,
+	LABEL_NUMBER,
+	LABEL_UNIT
+};
+
+enum pprof_mapping_field {
+	MAPPING_ID = 1,
+	MAPPING_START,
+	MAPPING_LIMIT,
+	MAPPING_OFFSET,
+	MAPPING_PATH,
+	MAPPING_BUILD_ID,
+	MAPPING_HAS_FUNCTIONS,
+	MAPPING_HAS_FILES,
+	MAPPING_HAS_LINES,
+	MAPPING_HAS_INLINES,
+	MAPPING_NAME = OWN_FIELDS,
+};
+
+enum pprof_location_field {
+	LOCATION_ID = 1,
+	LOCATION_MAPPING,
+	LOCATION_ADDRESS,
+	LOCATION_LINE, /* the innermost first */
+	LOCATION_LEVEL = OWN_FIELDS,
+	LOCATION_FLAGS,		  /* of the outermost frame */
+	LOCATION_SYMBOL_PLUS_ONE, /* a function's id; left out if it is the outermost line's */
+	LOCATION_ADDRESS_BIAS,	  /* the binary's own address less LOCATION_ADDRESS */
+	LOCATION_INTO_SYMBOL,	  /* that address less the symbol's start */
+};
+
+enum pprof_line_field {
+	LINE_FUNCTION = 1,
+	LINE_NUMBER
+};
+
+enum pprof_function_field {
+	FUNCTION_ID = 1,
+	FUNCTION_NAME,
+	FUNCTION_LINKAGE_NAME,
+	FUNCTION_FILE, /* of the lines that refer to it */
+	FUNCTION_LINE,
+	FUNCTION_HOME_PLUS_ONE = OWN_FIELDS, /* where it is declared, if not in FUNCTION_FILE */
+};
+
+/* The sample type that counts samples. Every other one is an event. */
+#define PPROF_SAMPLES "samples"

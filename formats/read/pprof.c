@@ -1,0 +1,406 @@
+/* The fields of a profile may come in any order, so each kind gets a pass of its own. */
+#include "formats/read/pprof.h"
+
+#include "formats/pprof/comments.h"
+#include "formats/profile/labels.h"
+#include "formats/read/gunzip.h"
+#include "formats/read/pprof_tables.h"
+
+enum {
+	MOST_SAMPLE_TYPES = 4096,
+	MOST_DECIMALS = 9,
+	/* Locations with many lines could make a small file stand for endless frames. */
+	MOST_FRAMES_PER_BYTE = 32,
+	NO_COLUMN = -1,
+};
+
+struct column {
+	string_id name;
+	enum unit unit;
+	uint64_t scale; /* to that unit */
+};
+
+struct labels {
+	string_id comm, event;
+	int32_t pid, tid, cpu;
+};
+
+struct pprof_reader {
+	struct pprof_tables tables;
+	struct cursor whole;
+	struct cursor
+		spans[PROFILE_DOCUMENTATION_URL + 1]; /* from each field's first to its last */
+	uint64_t numbers[PROFILE_DOCUMENTATION_URL + 1];
+	VECTOR(struct column) columns;
+	int count_column;
+	bool has_threads, has_cpus;
+	uint64_t work_left;	      /* in frames, or bytes of comments */
+	VECTOR(uint64_t) ids, values; /* of the sample being read */
+	/* The sample before, from its root: neighbours share most of their stacks. */
+	VECTOR(struct path_step {
+		uint64_t id;
+		stack_id stack;
+	}) path;
+};
+
+static void pprof_reader_free(struct pprof_reader *reader)
+{
+	pprof_tables_free(&reader->tables);
+	vector_free(&reader->columns);
+	vector_free(&reader->ids);
+	vector_free(&reader->values);
+	vector_free(&reader->path);
+}
+
+static bool fits_schema(const struct protobuf_field *field)
+{
+	if (field->number <= PROFILE_STRING || field->number == PROFILE_PERIOD_TYPE)
+		return field->type == WIRE_BYTES;
+	return field->type == WIRE_VARINT || field->number == PROFILE_COMMENT ||
+	       field->number > PROFILE_DOCUMENTATION_URL;
+}
+
+bool pprof_recognises(const struct input *input)
+{
+	struct cursor head = cursor_over(input->head, input->head_size, false);
+	struct protobuf_field first;
+	bool is_text = true;
+
+	for (size_t i = 0; i < input->head_size; i++)
+		is_text &= input->head[i] >= '\t';
+	return input_is_gzip(input) ||
+	       (!is_text && protobuf_next(&head, &first) && fits_schema(&first) &&
+		first.number <= PROFILE_DOCUMENTATION_URL);
+}
+
+static struct error *survey(struct pprof_reader *reader)
+{
+	struct cursor rest = reader->whole;
+	const uint8_t *start = rest.pos;
+	size_t fields = 0;
+
+	for (struct protobuf_field field; protobuf_next(&rest, &field) && fits_schema(&field);
+	     start = rest.pos, fields++) {
+		reader->tables.untouched |= field.number == PROFILE_UNTOUCHED;
+		if (field.number >= COUNT_OF(reader->spans))
+			continue;
+		reader->spans[field.number].pos = reader->spans[field.number].pos ?: start;
+		reader->spans[field.number].end = rest.pos;
+		reader->numbers[field.number] = field.value;
+	}
+	if (start != rest.end && fields > 2)
+		return error_new("the pprof profile is damaged or cut short at byte %td",
+				 start - reader->whole.pos);
+	if (start != rest.end || !reader->spans[PROFILE_STRING].pos)
+		return error_new("is not a whole pprof profile; if it is a compressed file of "
+				 "another kind, decompress it first");
+	return NULL;
+}
+
+static struct column column_in(const char *unit)
+{
+	static const struct {
+		const char *name;
+		enum unit unit;
+		uint64_t scale;
+	} units[] = {
+		{ "nanoseconds", UNIT_NANOSECONDS, 1 },
+		{ "microseconds", UNIT_NANOSECONDS, 1000 },
+		{ "milliseconds", UNIT_NANOSECONDS, 1000000 },
+		{ "seconds", UNIT_NANOSECONDS, 1000000000 },
+		{ "bytes", UNIT_BYTES, 1 },
+		{ "kilobytes", UNIT_BYTES, 1 << 10 },
+		{ "megabytes", UNIT_BYTES, 1 << 20 },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(units); i++)
+		if (!strcasecmp(unit, units[i].name))
+			return (struct column){ 0, units[i].unit, units[i].scale };
+	return (struct column){ 0, UNIT_COUNT, 1 };
+}
+
+static struct error *read_value_type(const struct pprof_tables *tables, struct cursor message,
+				     struct column *column)
+{
+	struct pprof_numbers numbers;
+	string_id unit;
+
+	TRY(pprof_read_numbers(message, &numbers));
+	TRY(pprof_find_string(tables, numbers.standard[VALUE_TYPE_UNIT], &unit));
+	*column = column_in(profile_text(tables->profile, unit));
+	return pprof_find_string(tables, numbers.standard[VALUE_TYPE_NAME], &column->name);
+}
+
+static struct error *read_sample_type(struct pprof_reader *reader, struct cursor message)
+{
+	if (reader->columns.count == MOST_SAMPLE_TYPES)
+		return error_new("there are more than %d sample types", MOST_SAMPLE_TYPES);
+	return read_value_type(&reader->tables, message, VECTOR_EXTEND(&reader->columns, 1));
+}
+
+static struct error *read_comments(struct pprof_reader *reader, struct cursor indexes)
+{
+	struct profile *profile = reader->tables.profile;
+
+	while (reader->tables.untouched && cursor_left(&indexes)) {
+		string_id comment;
+
+		TRY(pprof_find_string(&reader->tables, cursor_varint(&indexes), &comment));
+
+		size_t length = string_pool_length(&profile->strings, comment);
+
+		if (length > reader->work_left)
+			return error_new("the comments repeat themselves beyond reason");
+		reader->work_left -= length;
+		TRY(pprof_comment_read(profile, profile_text(profile, comment)));
+	}
+	return NULL;
+}
+
+/* The column of an event's periods. Counts that stand alone are their own period. */
+static size_t period_column(const struct pprof_reader *reader, size_t event)
+{
+	bool after_counts =
+		reader->count_column != NO_COLUMN && event >= (size_t)reader->count_column;
+
+	return event + (after_counts && reader->columns.count > 1);
+}
+
+static struct error *add_events(struct pprof_reader *reader)
+{
+	struct profile *profile = reader->tables.profile;
+	struct cursor span = reader->spans[PROFILE_PERIOD_TYPE];
+	struct protobuf_field field;
+	struct column paced_by = { 0 };
+	size_t count = reader->columns.count;
+
+	for (size_t i = count; i-- > 0;)
+		if (!strcmp(profile_text(profile, reader->columns.items[i].name), PPROF_SAMPLES))
+			reader->count_column = (int)i;
+	count -= reader->count_column != NO_COLUMN && (count > 1 || reader->tables.untouched);
+	if (reader->tables.untouched && count != profile->events.count)
+		return error_new("the comments and the sample types disagree about the events");
+	if (span.pos && protobuf_next(&span, &field))
+		TRY(read_value_type(&reader->tables, field.bytes, &paced_by));
+	for (size_t i = 0; i < count; i++) {
+		const struct column *column = &reader->columns.items[period_column(reader, i)];
+		struct profile_event foreign = {
+			.name = column->name ?: profile_add_string(profile, UNKNOWN_LABEL),
+			.counts_unknown = reader->count_column == NO_COLUMN,
+		};
+
+		if (paced_by.name == column->name)
+			foreign.fixed_period = reader->numbers[PROFILE_PERIOD] * paced_by.scale;
+		if (!reader->tables.untouched)
+			VECTOR_PUSH(&profile->events, foreign);
+		profile->events.items[i].unit = column->unit;
+		if (profile->events.items[i].decimals > MOST_DECIMALS)
+			return error_new("an event has more than %d decimals", MOST_DECIMALS);
+	}
+	return NULL;
+}
+
+static struct error *read_label(struct pprof_reader *reader, struct cursor message,
+				struct labels *labels)
+{
+	struct pprof_numbers numbers;
+	string_id key_id, text;
+
+	TRY(pprof_read_numbers(message, &numbers));
+	TRY(pprof_find_string(&reader->tables, numbers.standard[LABEL_KEY], &key_id));
+	TRY(pprof_find_string(&reader->tables, numbers.standard[LABEL_TEXT], &text));
+
+	const char *key = profile_text(reader->tables.profile, key_id);
+	int32_t number = (int32_t)numbers.standard[LABEL_NUMBER];
+
+	/* The second name is that of Google's perf_to_profile. */
+	if (!strcmp(key, "comm") || (!labels->comm && !strcmp(key, "thread_comm"))) {
+		labels->comm = text;
+	} else if (!strcmp(key, "event")) {
+		labels->event = text;
+	} else if (!text && (!strcmp(key, "pid") || !strcmp(key, "tid"))) {
+		*(key[0] == 'p' ? &labels->pid : &labels->tid) = number;
+		reader->has_threads = true;
+	} else if (!text && !strcmp(key, "cpu")) {
+		labels->cpu = number;
+		reader->has_cpus = true;
+	}
+	return NULL;
+}
+
+static struct error *add_stack(struct pprof_reader *reader, stack_id *stack)
+{
+	struct profile *profile = reader->tables.profile;
+	size_t depth =
+		profile->detail & DETAIL_STACKS ? reader->ids.count : MIN(reader->ids.count, 1);
+	size_t same = 0;
+
+	while (same < MIN(depth, reader->path.count) &&
+	       reader->path.items[same].id == reader->ids.items[depth - 1 - same])
+		same++;
+	reader->path.count = same;
+	*stack = same ? VECTOR_LAST(&reader->path).stack : 0;
+	for (size_t i = depth - same; i-- > 0;) {
+		uint64_t id = reader->ids.items[i];
+		const struct pprof_location *location = pprof_find_location(&reader->tables, id);
+
+		if (!location)
+			return error_new("there is no location %ju", (uintmax_t)id);
+		if (location->count > reader->work_left)
+			return error_new("the stacks hold more than %d frames for each byte",
+					 MOST_FRAMES_PER_BYTE);
+		reader->work_left -= location->count;
+		for (uint32_t k = 0; k < location->count; k++)
+			*stack = profile_add_stack(
+				profile, *stack, reader->tables.frames.items[location->first + k]);
+		VECTOR_PUSH(&reader->path, { id, *stack });
+	}
+	if (!depth)
+		*stack = profile_add_stack(profile, 0,
+					   profile_add_frame(profile, (struct profile_frame){ 0 }));
+	return NULL;
+}
+
+static void add_to_event(struct pprof_reader *reader, struct profile_sample sample)
+{
+	struct profile_event *event = &reader->tables.profile->events.items[sample.event];
+
+	profile_add_sample(reader->tables.profile, sample);
+	/* Our own totals are in the comments, and include what a filter left out. */
+	if (!reader->tables.untouched) {
+		event->samples = saturating_add(event->samples, sample.count);
+		event->period = saturating_add(event->period, sample.period);
+	}
+}
+
+static struct error *add_values(struct pprof_reader *reader, struct profile_sample sample,
+				string_id event_label)
+{
+	const struct profile *profile = reader->tables.profile;
+	uint32_t labelled = 0;
+	bool added = false;
+
+	VECTOR_EACH(value, &reader->values)
+		if (*value > INT64_MAX)
+			return error_new("a sample has a negative value, as in a comparison; "
+					 "give the profiles that it was made from");
+	sample.count =
+		reader->count_column == NO_COLUMN ? 1 : reader->values.items[reader->count_column];
+	for (; sample.event < profile->events.count; sample.event++) {
+		size_t column = period_column(reader, sample.event);
+
+		if (__builtin_mul_overflow(reader->values.items[column],
+					   reader->columns.items[column].scale, &sample.period))
+			return error_new("a sample's value is more than 2^64");
+		if (profile->events.items[sample.event].name == event_label)
+			labelled = sample.event;
+		if (sample.period)
+			add_to_event(reader, sample);
+		added |= sample.period != 0;
+	}
+	sample.event = labelled;
+	if (!added && sample.count && reader->count_column != NO_COLUMN && profile->events.count)
+		add_to_event(reader, sample);
+	return NULL;
+}
+
+static struct error *read_sample(struct pprof_reader *reader, struct cursor message)
+{
+	struct profile *profile = reader->tables.profile;
+	struct labels labels = { .cpu = NO_CPU };
+
+	reader->ids.count = reader->values.count = 0;
+	for (struct protobuf_field field; protobuf_next(&message, &field);) {
+		__auto_type list = field.number == SAMPLE_LOCATION ? &reader->ids : &reader->values;
+
+		if (field.number == SAMPLE_LABEL)
+			TRY(read_label(reader, field.bytes, &labels));
+		while (field.number <= SAMPLE_VALUE && cursor_left(&field.bytes))
+			VECTOR_PUSH(list, cursor_varint(&field.bytes));
+		message.overrun |= field.bytes.overrun;
+	}
+	if (message.overrun)
+		return error_new("a sample is damaged");
+	if (reader->values.count != reader->columns.count)
+		return error_new("a sample has %zu values for %zu sample types",
+				 reader->values.count, reader->columns.count);
+
+	bool wants_ids = profile->detail & DETAIL_THREADS;
+	struct profile_thread thread = { labels.comm, wants_ids ? labels.pid : 0,
+					 wants_ids ? labels.tid : 0 };
+	struct profile_sample sample = { .thread = SET_ADD(&profile->threads, &thread),
+					 .cpu = labels.cpu };
+
+	TRY(add_stack(reader, &sample.stack));
+	return add_values(reader, sample, labels.event);
+}
+
+static struct error *read_field(struct pprof_reader *reader, const struct protobuf_field *field)
+{
+	switch (field->number) {
+	case PROFILE_SAMPLE_TYPE:
+		return read_sample_type(reader, field->bytes);
+	case PROFILE_COMMENT:
+		return read_comments(reader, field->bytes);
+	case PROFILE_MAPPING:
+		return pprof_read_mapping(&reader->tables, field->bytes);
+	case PROFILE_FUNCTION:
+		return pprof_read_function(&reader->tables, field->bytes);
+	case PROFILE_LOCATION:
+		return pprof_read_location(&reader->tables, field->bytes);
+	case PROFILE_SAMPLE:
+		return read_sample(reader, field->bytes);
+	default:
+		pprof_read_string(&reader->tables, field->bytes);
+		return NULL;
+	}
+}
+
+static struct error *read_all(struct pprof_reader *reader, enum pprof_profile_field number)
+{
+	struct cursor span = reader->spans[number];
+
+	for (struct protobuf_field field; span.pos && protobuf_next(&span, &field);) {
+		struct error *error = field.number == number ? read_field(reader, &field) : NULL;
+
+		if (error)
+			return error_prefix(error, "byte %td of the pprof profile",
+					    field.bytes.pos - reader->whole.pos);
+	}
+	return NULL;
+}
+
+/* What the comments say of our own profiles has to be seen in those of others. */
+static void describe_foreign(const struct pprof_reader *reader, struct profile *profile)
+{
+	profile->detail &=
+		DETAIL_STACKS | DETAIL_INLINES | (reader->tables.has_lines ? DETAIL_LINES : 0) |
+		(reader->tables.has_addresses ? DETAIL_ADDRESSES : 0) |
+		(reader->has_threads ? DETAIL_THREADS : 0) | (reader->has_cpus ? DETAIL_CPUS : 0);
+	profile->origin.duration = reader->numbers[PROFILE_DURATION];
+}
+
+struct error *pprof_read(struct input *input, unsigned detail, struct profile *profile)
+{
+	static const enum pprof_profile_field order[] = {
+		PROFILE_STRING,	 PROFILE_SAMPLE_TYPE, PROFILE_COMMENT,
+		PROFILE_MAPPING, PROFILE_FUNCTION,    PROFILE_LOCATION,
+	};
+	AUTO_OUTPUT struct output contents = { 0 };
+	AUTO(pprof_reader_free)
+	struct pprof_reader reader = { .tables.profile = profile, .count_column = NO_COLUMN };
+
+	profile_init(profile, detail & ~(DETAIL_TIMES | DETAIL_FIELDS));
+	TRY(input_read_inflated(input, &contents));
+	reader.whole = cursor_over(contents.bytes, contents.size, false);
+	reader.work_left = (uint64_t)contents.size * MOST_FRAMES_PER_BYTE;
+	TRY(survey(&reader));
+	for (size_t i = 0; i < COUNT_OF(order); i++)
+		TRY(read_all(&reader, order[i]));
+	TRY(add_events(&reader));
+	TRY(read_all(&reader, PROFILE_SAMPLE));
+	profile->origin.wall_time = reader.numbers[PROFILE_TIME];
+	if (!reader.tables.untouched)
+		describe_foreign(&reader, profile);
+	return NULL;
+}

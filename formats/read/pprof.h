@@ -1,0 +1,10 @@
+/* Reads a pprof profile, gzipped or not, whoever wrote it. */
+#pragma once
+
+#include "base/input.h"
+#include "formats/profile/profile.h"
+
+/* True of any gzip file. */
+bool pprof_recognises(const struct input *input);
+/* Starts `profile` and leaves it unfinished. It must be freed even after an error. */
+MUST_USE struct error *pprof_read(struct input *input, unsigned detail, struct profile *profile);
