@@ -1,0 +1,1 @@
+"""Makes the workloads, times the jobs, and prints the table."""

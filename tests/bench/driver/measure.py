@@ -1,0 +1,97 @@
+"""Timing one command, within limits of time and memory."""
+
+import os
+import resource
+import shlex
+import shutil
+import signal
+import statistics
+import subprocess
+import tempfile
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench.driver.workshop import Workshop
+
+SHELL_OPERATORS = {"|", "<", ">", "&&"}
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: float
+    megabytes: int
+    runs: int
+    budget: float  # seconds after which a command is not run again
+
+
+@dataclass(frozen=True)
+class Measurement:
+    seconds: float = 0
+    megabytes: float | None = None
+    stopped: bool = False  # at the time limit, so `seconds` is a lower bound
+    failure: str | None = None
+
+
+def _words(command: str) -> list[str]:
+    """A shell's start-up would show in the shortest jobs, so only pipelines get one."""
+    words = shlex.split(command)
+    return ["bash", "-o", "pipefail", "-c", command] if SHELL_OPERATORS & set(words) else words
+
+
+def _run(command: str, workshop: Workshop, limits: Limits, weigh: bool) -> Measurement:
+    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as errors:
+        out, peak = Path(scratch, "out"), Path(scratch, "peak")
+        out.mkdir()
+        words = _words(command.replace("{out}", str(out)))
+        if weigh:
+            # A child of Python would start with Python's own peak.
+            words = ["time", "--quiet", "--format=%M", f"--output={peak}", *words]
+        cap = limits.megabytes * 10**6
+        start = time.perf_counter()
+        child = subprocess.Popen(
+            words, cwd=workshop.folder, env=workshop.environment, stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL, stderr=errors, start_new_session=True,
+            preexec_fn=(lambda: resource.setrlimit(resource.RLIMIT_DATA, (cap, cap)))
+            if weigh else None)
+
+        def stop() -> None:
+            with suppress(ProcessLookupError):
+                os.killpg(child.pid, signal.SIGKILL)
+
+        # wait(timeout) polls, which would round the time up.
+        timer = threading.Timer(limits.seconds, stop)
+        timer.start()
+        try:
+            status = child.wait()
+            seconds = time.perf_counter() - start
+        finally:
+            timer.cancel()
+            stop()
+        if seconds >= limits.seconds:
+            return Measurement(limits.seconds, stopped=True)
+        if status:
+            errors.seek(0)
+            last = errors.read().decode(errors="replace").strip().rpartition("\n")[2]
+            return Measurement(failure=f"status {status} after {seconds:.1f} s: {last[:100]}")
+        return Measurement(seconds, int(peak.read_text()) * 1024 / 10**6 if weigh else None)
+
+
+def measure(command: str, workshop: Workshop, limits: Limits) -> Measurement:
+    """The median of several runs. A first run weighs the command under the memory cap, and is
+    counted only if it leaves no time for another."""
+    program = shlex.split(command)[0]
+    if not shutil.which(program, path=workshop.environment["PATH"]):
+        return Measurement(failure=f"{Path(program).name} is not installed")
+    first = _run(command, workshop, limits, weigh=True)
+    if first.failure or first.stopped:
+        return first
+    times: list[float] = []
+    while len(times) < limits.runs and first.seconds + sum(times) < limits.budget:
+        again = _run(command, workshop, limits, weigh=False)
+        if again.failure:
+            return again
+        times.append(again.seconds)
+    return Measurement(statistics.median(times or [first.seconds]), first.megabytes)

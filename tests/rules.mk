@@ -1,0 +1,46 @@
+# Debian's own interpreter, because it is the one that sees Debian's Python packages.
+PYTHON ?= /usr/bin/python3
+PACKAGE_LISTS ?= build test
+PYTEST_OPTIONS ?= -n auto
+BENCH_OPTIONS ?=
+BENCH_DATA ?= $(BUILD)/bench
+MUTATIONS ?= 100000
+
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard tests/unit/*_test.c)))
+WITH_PROGRAM = PERFMILL=$(abspath $(BUILD)/perfmill) PYTHONDONTWRITEBYTECODE=1
+
+.PHONY: deps demo test unit-tests command-tests mutate bench
+
+# The other goals of `make -j deps test` must not start before their packages are there.
+ifneq ($(filter deps,$(MAKECMDGOALS)),)
+.NOTPARALLEL:
+endif
+
+deps: ## install the Debian or Ubuntu packages that building and testing need
+	@tests/packages/install $(PACKAGE_LISTS)
+
+demo: $(BUILD)/perfmill ## show a report of a bundled recording
+	$< report --no-pager --children --percent-limit 2 --symfs testdata/root testdata/wordfreq.data
+
+test: unit-tests replay-fuzz-inputs command-tests ## run the tests
+
+$(UNIT_TESTS): %: %.o $(CORE)
+	@$(LINK) -o $@ $^ $(LDLIBS) $(shell $(PKG_CONFIG) --libs cmocka)
+
+unit-tests: $(UNIT_TESTS)
+	@for test in $^; do \
+		$$test >$$test.log 2>&1 || { cat $$test.log; echo "$$test FAILED"; exit 1; }; \
+		echo "$${test##*/}: $$(grep -a PASSED $$test.log)"; \
+	done
+
+command-tests: $(BUILD)/perfmill
+	$(WITH_PROGRAM) $(PYTHON) -m pytest -q $(PYTEST_OPTIONS) tests/command
+
+mutate: $(BUILD)/perfmill ## run the commands on MUTATIONS randomly changed recordings
+	$(WITH_PROGRAM) PERFMILL_MUTATIONS=$(MUTATIONS) $(PYTHON) -m pytest -q $(PYTEST_OPTIONS) \
+		tests/command/test_mutation.py
+
+bench: $(BUILD)/perfmill ## time perfmill beside its peers; BENCH_OPTIONS=--help tells more
+	@$(WITH_PROGRAM) PYTHONPATH=tests $(PYTHON) -m bench.driver --data $(BENCH_DATA) $(BENCH_OPTIONS)
+
+-include $(UNIT_TESTS:=.d)
