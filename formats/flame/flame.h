@@ -1,0 +1,23 @@
+/* What the SVG flame graph and the HTML page are asked to show. */
+#pragma once
+
+#include "formats/profile/labels.h"
+
+/*
+ * Makes the picture a differential one. The profile then has exactly two events, the base and the
+ * new side, whose equal functions are the same function, in the same binary.
+ */
+struct flame_sides {
+	double scale[2]; /* turns a side's summed periods into its cost: 1 / runs, for a mean */
+	bool relative;	 /* the scaled costs are percentages, not the event's unit */
+};
+
+struct flame_options {
+	const char *title;
+	uint32_t event; /* the page offers the others too */
+	enum grouping grouping;
+	bool inverted;
+	bool by_samples; /* widths follow the number of samples, not their periods */
+	const struct flame_sides *sides; /* or NULL */
+	unsigned jobs;
+};

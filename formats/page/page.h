@@ -1,0 +1,38 @@
+/* Writes the explorer: one HTML file that holds a profile and the script that shows it. */
+#pragma once
+
+#include "formats/flame/flame.h"
+
+/* All that the page can use. It does without whatever the profile lacks. */
+#define PAGE_DETAIL (DETAIL_STACKS | DETAIL_INLINES | DETAIL_LINES | DETAIL_THREADS | DETAIL_TIMES)
+
+/* A row of the table of changes. */
+struct page_change {
+	const char *function; /* as the profile labels it, so that the row leads to its frames */
+	const char *binary;   /* or NULL */
+	const char *measure;  /* "self" or "total" */
+	double base, new;     /* scaled as the flame graph's costs are */
+	/* The change and its interval, in percent of the base; not finite where there is none. */
+	double percent, low, high;
+	bool significant;
+	const char *remark; /* or NULL: "added", "regression", the path that explains it, ... */
+};
+
+enum page_tone {
+	PAGE_NEUTRAL,
+	PAGE_GOOD,
+	PAGE_BAD,
+	PAGE_UNSURE
+};
+
+struct page_comparison {
+	enum page_tone tone;
+	const char *headline; /* the verdict, or the change of the total */
+	const char *details;  /* lines of text, or NULL */
+	const struct page_change *changes;
+	size_t change_count; /* the most important first */
+};
+
+/* `comparison` is NULL unless `options` has sides. */
+void page_write(struct output *out, const struct profile *profile,
+		const struct flame_options *options, const struct page_comparison *comparison);
