@@ -1,0 +1,184 @@
+#include "formats/table/table.h"
+
+#include <math.h>
+
+const char *const table_format_names[] = { "text", "csv", "json", "markdown", NULL };
+const char *const plain_table_format_names[] = { "text", "csv", "json", NULL };
+
+void table_free(struct table *table)
+{
+	vector_free(&table->columns);
+	vector_free(&table->cells);
+	arena_free(&table->texts);
+}
+
+static const char *keep(struct table *table, const char *text)
+{
+	return text ? arena_string(&table->texts, text, strlen(text)) : NULL;
+}
+
+void table_add_column(struct table *table, const char *name, const char *title, unsigned flags)
+{
+	VECTOR_PUSH(&table->columns, { keep(table, name), keep(table, title ?: name), flags });
+}
+
+void table_add_empty(struct table *table)
+{
+	VECTOR_PUSH(&table->cells, { CELL_EMPTY });
+}
+
+void table_add_lasting_text(struct table *table, const char *text)
+{
+	VECTOR_PUSH(&table->cells, { text ? CELL_TEXT : CELL_EMPTY, .text = text });
+}
+
+void table_add_text(struct table *table, const char *text)
+{
+	table_add_lasting_text(table, keep(table, text));
+}
+
+void table_add_format(struct table *table, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	AUTO_FREE char *text = xvasprintf(format, arguments);
+	va_end(arguments);
+	table_add_text(table, text);
+}
+
+void table_add_bool(struct table *table, bool value)
+{
+	VECTOR_PUSH(&table->cells, { CELL_BOOL, .natural = value });
+}
+
+void table_add_decimal(struct table *table, uint64_t value, unsigned decimals)
+{
+	VECTOR_PUSH(&table->cells, { CELL_UNSIGNED, .decimals = decimals, .natural = value });
+}
+
+void table_add_signed_decimal(struct table *table, int64_t value, unsigned decimals)
+{
+	VECTOR_PUSH(&table->cells, { CELL_SIGNED, .decimals = decimals, .integer = value });
+}
+
+void table_add_unsigned(struct table *table, uint64_t value)
+{
+	table_add_decimal(table, value, 0);
+}
+
+void table_add_signed(struct table *table, int64_t value)
+{
+	table_add_signed_decimal(table, value, 0);
+}
+
+void table_add_real(struct table *table, double value, unsigned decimals)
+{
+	VECTOR_PUSH(&table->cells, { isfinite(value) ? CELL_REAL : CELL_EMPTY, .decimals = decimals,
+				     .real = value });
+}
+
+void table_add_percent(struct table *table, double percent)
+{
+	VECTOR_PUSH(&table->cells, { isfinite(percent) ? CELL_PERCENT : CELL_EMPTY, .decimals = 2,
+				     .real = percent });
+}
+
+void table_colour(struct table *table, enum colour colour)
+{
+	VECTOR_LAST(&table->cells).colour = colour;
+}
+
+enum colour colour_of_cost(double percent)
+{
+	return percent >= 5 ? COLOUR_RED : percent >= 0.5 ? COLOUR_GREEN : COLOUR_NONE;
+}
+
+static void write_sign(struct output *out, int sign, bool show_plus)
+{
+	if (sign < 0 || (sign > 0 && show_plus))
+		output_char(out, sign < 0 ? '-' : '+');
+}
+
+static void write_real(struct output *out, const struct table_cell *cell, bool show_plus,
+		       bool for_people)
+{
+	unsigned decimals = MIN(cell->decimals + (for_people ? 0 : 2), 18);
+	uint64_t unit = 1;
+
+	for (unsigned i = 0; i < decimals; i++)
+		unit *= 10;
+
+	double scaled = rint(fabs(cell->real) * (double)unit);
+
+	write_sign(out, scaled ? COMPARE(cell->real, 0) : 0, show_plus);
+	if (scaled >= 0x1p63) {
+		output_format(out, "%.0f", fabs(cell->real));
+	} else if (!for_people || !decimals) {
+		output_decimal(out, (uint64_t)scaled, decimals);
+	} else {
+		output_unsigned(out, (uint64_t)scaled / unit);
+		output_char(out, '.');
+		output_padded(out, (uint64_t)scaled % unit, 10, decimals, '0');
+	}
+	if (for_people && cell->kind == CELL_PERCENT)
+		output_char(out, '%');
+}
+
+void write_cell(struct output *out, const struct table_cell *cell, unsigned column_flags,
+		bool for_people)
+{
+	static const char *const truth[2][2] = { { "false", "true" }, { "no", "yes" } };
+	bool show_plus = for_people && (column_flags & COLUMN_SIGNED);
+
+	switch ((enum cell_kind)cell->kind) {
+	case CELL_EMPTY:
+		break;
+	case CELL_TEXT:
+		output_text(out, cell->text);
+		break;
+	case CELL_BOOL:
+		output_text(out, truth[for_people][cell->natural]);
+		break;
+	case CELL_UNSIGNED:
+		write_sign(out, cell->natural > 0, show_plus);
+		output_decimal(out, cell->natural, cell->decimals);
+		break;
+	case CELL_SIGNED:
+		write_sign(out, COMPARE(cell->integer, 0), show_plus);
+		output_decimal(out, cell->integer < 0 ? -cell->natural : cell->natural,
+			       cell->decimals);
+		break;
+	case CELL_REAL:
+	case CELL_PERCENT:
+		write_real(out, cell, show_plus, for_people);
+		break;
+	}
+}
+
+bool column_is_numeric(const struct table *table, size_t column)
+{
+	for (size_t i = column; i < table->cells.count; i += table->columns.count)
+		if (table->cells.items[i].kind >= CELL_UNSIGNED)
+			return true;
+	return table->columns.items[column].flags & COLUMN_RIGHT;
+}
+
+void table_write(struct output *out, const struct table *table, enum table_format format,
+		 struct text_style style)
+{
+	switch (format) {
+	case TABLE_TEXT:
+		table_write_text(out, table, style);
+		break;
+	case TABLE_CSV:
+		table_write_csv(out, table);
+		break;
+	case TABLE_JSON:
+		table_write_json(&(struct json){ out }, NULL, table);
+		break;
+	case TABLE_MARKDOWN:
+		table_write_markdown(out, table);
+		break;
+	}
+}

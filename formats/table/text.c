@@ -1,0 +1,195 @@
+#include "formats/table/text.h"
+
+#include "base/escape.h"
+
+enum {
+	/* Text is not cut below this, even if lines must wrap. */
+	NARROWEST = 12,
+	/* One huge name should not pad every row: past this, a cell pushes its neighbours along. */
+	WIDEST_PADDING = 160,
+};
+
+struct placed_column {
+	size_t index, width, gap; /* the gap follows it */
+	const char *title;
+	bool right, shrinks;
+};
+
+static size_t widest_cell(const struct table *table, size_t column)
+{
+	AUTO_OUTPUT struct output number = { 0 };
+	size_t widest = 0;
+
+	for (size_t row = 0; row < table_row_count(table); row++) {
+		const struct table_cell *cell = &table_row(table, row)[column];
+		size_t width;
+
+		if (cell->kind == CELL_TEXT) {
+			width = display_width(cell->text);
+		} else {
+			number.size = 0;
+			write_cell(&number, cell, table->columns.items[column].flags, true);
+			width = number.size;
+		}
+		widest = MAX(widest, width);
+	}
+	return widest;
+}
+
+/* The last column is what people came to read, so it may be three times as wide as the others. */
+static size_t capped_width(const struct text_layout *layout, const struct placed_column *column,
+			   size_t cap)
+{
+	if (column == &VECTOR_LAST(&layout->columns))
+		cap *= 3;
+	return column->shrinks ? MIN(column->width, MAX(cap, NARROWEST)) : column->width;
+}
+
+static size_t line_width(const struct text_layout *layout, size_t cap)
+{
+	size_t width = layout->style.indent;
+
+	VECTOR_EACH(column, &layout->columns)
+		width += capped_width(layout, column, cap) + column->gap;
+	return width;
+}
+
+static void fit_to_terminal(struct text_layout *layout)
+{
+	size_t cap = layout->style.columns;
+
+	while (cap && line_width(layout, cap) > layout->style.columns)
+		cap--;
+
+	size_t spare = layout->style.columns - MIN(layout->style.columns, line_width(layout, cap));
+
+	for (size_t i = layout->columns.count; i-- > 0;) {
+		struct placed_column *column = &layout->columns.items[i];
+		size_t capped = capped_width(layout, column, cap);
+
+		column->width = MIN(column->width, capped + spare);
+		spare -= column->width - capped;
+	}
+}
+
+void text_layout_init(struct text_layout *layout, const struct table *table,
+		      struct text_style style)
+{
+	*layout = (struct text_layout){ table, style };
+	for (size_t i = 0; i < table->columns.count; i++) {
+		const struct table_column *column = &table->columns.items[i];
+
+		if (column->flags & COLUMN_FOR_PROGRAMS)
+			continue;
+
+		bool joined = column->flags & COLUMN_JOINED, right = column_is_numeric(table, i);
+		size_t cells = widest_cell(table, i);
+		size_t title = style.no_header || joined ? 0 : display_width(column->title);
+
+		VECTOR_PUSH(&layout->columns, { i, MAX(cells, title), joined ? 1 : 2, column->title,
+						right, !right && !(column->flags & COLUMN_WHOLE) });
+	}
+	if (layout->columns.count)
+		VECTOR_LAST(&layout->columns).gap = 0;
+	if (style.columns && !style.separator)
+		fit_to_terminal(layout);
+}
+
+void text_layout_free(struct text_layout *layout)
+{
+	vector_free(&layout->columns);
+}
+
+/* Blanks are owed until something follows them, so that no line ends in any. */
+struct line {
+	struct output *out;
+	const struct text_layout *layout;
+	size_t blanks;
+};
+
+/* A separator within a cell would shift the fields after it, so it becomes a dot. */
+static void write_separated(struct line *line, const struct placed_column *column, const char *text)
+{
+	const char *separator = line->layout->style.separator;
+	AUTO_FREE char *copy = xstrdup(text);
+
+	for (char *at = copy; *separator && !column->right && (at = strstr(at, separator)); at++)
+		*at = '.';
+	escape_plain(line->out, copy);
+	if (column->gap)
+		output_text(line->out, column->gap == 1 && *separator != ' ' ? " "
+				       : column->gap == 1		     ? "."
+									     : separator);
+}
+
+static void write_aligned(struct line *line, const struct placed_column *column, const char *text,
+			  enum colour colour)
+{
+	const struct text_layout *layout = line->layout;
+	unsigned flags = layout->table->columns.items[column->index].flags;
+	size_t padded = MIN(column->width, WIDEST_PADDING), used = 0;
+
+	if (layout->style.separator) {
+		write_separated(line, column, text);
+		return;
+	}
+	if (!layout->style.colour)
+		colour = COLOUR_NONE;
+	if (column->right)
+		line->blanks += padded - MIN(padded, display_width(text));
+	if (*text) {
+		output_repeat(line->out, ' ', line->blanks);
+		line->blanks = 0;
+		colour_begin(line->out, colour);
+		used = write_fitted(line->out, text, column->width, flags & COLUMN_KEEP_END);
+		colour_end(line->out, colour);
+	}
+	line->blanks += column->gap + (column->right ? 0 : padded - MIN(padded, used));
+}
+
+void text_layout_write_header(struct output *out, const struct text_layout *layout)
+{
+	struct line line = { out, layout, layout->style.indent };
+	size_t joined_width = 0;
+
+	if (layout->style.no_header)
+		return;
+	VECTOR_EACH(column, &layout->columns) {
+		struct placed_column titled = *column;
+
+		titled.width += joined_width;
+		joined_width = column->gap == 1 ? titled.width + 1 : 0;
+		if (!joined_width)
+			write_aligned(&line, &titled, column->title, COLOUR_BOLD);
+	}
+	output_char(out, '\n');
+}
+
+void text_layout_write_row(struct output *out, const struct text_layout *layout, size_t row)
+{
+	struct line line = { out, layout, layout->style.indent };
+	AUTO_OUTPUT struct output number = { 0 };
+
+	VECTOR_EACH(column, &layout->columns) {
+		const struct table_cell *cell = &table_row(layout->table, row)[column->index];
+
+		number.size = 0;
+		if (cell->kind != CELL_TEXT)
+			write_cell(&number, cell, layout->table->columns.items[column->index].flags,
+				   true);
+		write_aligned(&line, column,
+			      cell->kind == CELL_TEXT ? cell->text : output_string(&number),
+			      cell->colour);
+	}
+	output_char(out, '\n');
+}
+
+void table_write_text(struct output *out, const struct table *table, struct text_style style)
+{
+	AUTO_TEXT_LAYOUT struct text_layout layout;
+
+	text_layout_init(&layout, table, style);
+	text_layout_write_header(out, &layout);
+	for (size_t row = 0; row < table_row_count(table); row++)
+		text_layout_write_row(out, &layout, row);
+}

@@ -1,0 +1,98 @@
+/* How wide text is on a terminal, and its colours. */
+#include <locale.h>
+#include <pthread.h>
+#include <wchar.h>
+
+#include "base/escape.h"
+#include "formats/table/text.h"
+
+/* Output is UTF-8 whatever the user's locale is, so widths come from a locale of our own. */
+static locale_t utf8_locale;
+
+static void load_locale(void)
+{
+	utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+}
+
+/* Moves `*text` past one character. */
+static size_t next_width(const char **text)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	if (LIKELY((uint8_t) * *text < 0x80)) {
+		++*text;
+		return 1;
+	}
+	pthread_once(&once, load_locale);
+
+	AUTO_OUTPUT struct output shown = { 0 };
+	const char *start = *text;
+	uint32_t code = utf8_next(text);
+	char character[5] = { 0 };
+	locale_t previous = uselocale(utf8_locale);
+	int width = wcwidth((wchar_t)code);
+
+	uselocale(previous);
+	if (width)
+		return width < 0 ? 1 : (size_t)width;
+	/* Some characters of no width are shown as a question mark. */
+	memcpy(character, start, (size_t)(*text - start));
+	escape_plain(&shown, character);
+	return shown.size == 1;
+}
+
+size_t display_width(const char *text)
+{
+	size_t width = 0;
+
+	while (*text)
+		width += next_width(&text);
+	return width;
+}
+
+size_t write_fitted(struct output *out, const char *text, size_t width, bool keep_end)
+{
+	size_t used = display_width(text), dots = MIN(width, 3);
+
+	if (used <= width) {
+		escape_plain(out, text);
+		return used;
+	}
+	if (keep_end) {
+		while (used + dots > width)
+			used -= next_width(&text);
+		output_repeat(out, '.', dots);
+		escape_plain(out, text);
+		return used + dots;
+	}
+
+	const char *end = text, *next = text;
+
+	used = 0;
+	for (size_t more; used + dots + (more = next_width(&next)) <= width; end = next)
+		used += more;
+
+	AUTO_FREE char *start = xstrndup(text, (size_t)(end - text));
+
+	escape_plain(out, start);
+	output_repeat(out, '.', dots);
+	return used + dots;
+}
+
+void colour_begin(struct output *out, enum colour colour)
+{
+	static const char *const codes[] = {
+		[COLOUR_NONE] = "",	     [COLOUR_RED] = "\033[31m",
+		[COLOUR_GREEN] = "\033[32m", [COLOUR_YELLOW] = "\033[33m",
+		[COLOUR_BLUE] = "\033[34m",  [COLOUR_CYAN] = "\033[36m",
+		[COLOUR_BOLD] = "\033[1m",   [COLOUR_DIM] = "\033[2m",
+	};
+
+	output_text(out, codes[colour]);
+}
+
+void colour_end(struct output *out, enum colour colour)
+{
+	if (colour)
+		output_text(out, "\033[m");
+}
