@@ -1,0 +1,227 @@
+#include <fnmatch.h>
+
+#include "analyzer/cli/command.h"
+#include "base/file.h"
+#include "formats/emit/callgrind.h"
+#include "formats/emit/firefox.h"
+#include "formats/emit/pprof.h"
+#include "formats/emit/speedscope.h"
+
+struct export_settings {
+	const char *path, *format, *title, *detail;
+};
+
+/* What an emitter may want to know. */
+struct export_job {
+	const struct invocation *invocation;
+	const struct export_settings *settings;
+	const struct profile *profile;
+	const char *title;
+};
+
+static void emit_pprof(struct output *out, const struct export_job *job)
+{
+	pprof_write(out, job->profile, job->invocation->jobs);
+}
+
+static void emit_speedscope(struct output *out, const struct export_job *job)
+{
+	if (!(job->profile->detail & DETAIL_TIMES))
+		note(job->invocation, "the input has no times, so the stacks are in no time order");
+	speedscope_write(out, job->profile, job->title, job->invocation->jobs);
+}
+
+static void emit_firefox(struct output *out, const struct export_job *job)
+{
+	firefox_write(out, job->profile, job->title, job->invocation->jobs);
+}
+
+static void emit_callgrind(struct output *out, const struct export_job *job)
+{
+	callgrind_write(out, job->profile, job->invocation->grouping);
+}
+
+struct export_format {
+	const char *patterns[4]; /* of the names that imply it, less any ".gz" */
+	void (*emit)(struct output *out, const struct export_job *job);
+	unsigned wants, needs; /* enum profile_detail, beyond stacks and inlined frames */
+	bool one_event;
+	bool compressed;     /* unless the name fits the first pattern without ".gz" */
+	const char *options; /* of those that not every format has */
+};
+
+static const char *const format_names[] = { "pprof", "speedscope", "firefox", "callgrind", NULL };
+
+static const struct export_format formats[] = {
+	{ { "*.pb", "*.pprof", "*.prof" },
+	  emit_pprof,
+	  DETAIL_LINES | DETAIL_THREADS,
+	  .compressed = true,
+	  .options = "--detail" },
+	{ { "*speedscope.json" },
+	  emit_speedscope,
+	  DETAIL_THREADS | DETAIL_TIMES,
+	  .options = "--title" },
+	{ { "*firefox.json" },
+	  emit_firefox,
+	  DETAIL_THREADS | DETAIL_TIMES,
+	  DETAIL_TIMES,
+	  .one_event = true,
+	  .compressed = true,
+	  .options = "--title" },
+	{ { "*.callgrind", "callgrind.out*" }, emit_callgrind, DETAIL_LINES, .options = "" },
+};
+static_assert(COUNT_OF(formats) + 1 == COUNT_OF(format_names), "a name for each format");
+
+static bool name_fits(const char *path, const char *pattern)
+{
+	return pattern && !fnmatch(pattern, path_base_name(path), FNM_CASEFOLD);
+}
+
+static struct error *choose_format(const struct export_settings *settings, unsigned *index)
+{
+	if (settings->format)
+		return error_prefix(find_choice(format_names, settings->format, index), "--to");
+	if (!settings->path)
+		return error_new("export needs -o FILE, or --to FORMAT for standard output");
+
+	size_t length = strlen(settings->path) - (name_fits(settings->path, "*.gz") ? 3 : 0);
+	AUTO_FREE char *name = xstrndup(settings->path, length);
+
+	for (*index = 0; *index < COUNT_OF(formats); ++*index)
+		for (size_t i = 0; i < COUNT_OF(formats->patterns); i++)
+			if (name_fits(name, formats[*index].patterns[i]))
+				return NULL;
+	return error_new("%s: the name implies no format; use --to, or a name like NAME.folded, "
+			 "NAME.pb.gz, NAME.speedscope.json, NAME.firefox.json.gz, callgrind.out, "
+			 "NAME.svg or NAME.html",
+			 settings->path);
+}
+
+static struct error *check_options(const struct export_settings *settings, unsigned format)
+{
+	const struct {
+		const char *name;
+		bool given;
+	} options[] = {
+		{ "--title", settings->title },
+		{ "--detail", settings->detail },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(options); i++)
+		if (options[i].given && !strstr(formats[format].options, options[i].name))
+			return error_new("%s does not apply to the %s format", options[i].name,
+					 format_names[format]);
+	return NULL;
+}
+
+static struct error *parse_detail(const char *text, unsigned *detail)
+{
+	static const char *const words[] = { "lines", "threads", "addresses", "cpus",
+					     "all",   "none",	 NULL };
+	static const unsigned bits[] = {
+		DETAIL_LINES,
+		DETAIL_THREADS,
+		DETAIL_ADDRESSES,
+		DETAIL_CPUS,
+		DETAIL_LINES | DETAIL_THREADS | DETAIL_ADDRESSES | DETAIL_CPUS,
+		0,
+	};
+	AUTO_FREE char *copy = xstrdup(text);
+	char *rest = copy;
+
+	*detail = 0;
+	for (char *word; (word = strtok_r(rest, ", ", &rest));) {
+		unsigned index;
+
+		TRY(error_prefix(find_choice(words, word, &index), "--detail"));
+		*detail |= bits[index];
+	}
+	return NULL;
+}
+
+/* What was recorded, so that a copy of the input gives the same bytes. */
+static const char *default_title(const struct profile *profile)
+{
+	const char *command = profile_text(profile, profile->origin.command_line);
+	const char *workload = strstr(command, " -- ");
+
+	return workload ? workload + 4 : *command ? command : "profile";
+}
+
+static bool wants_gzip(const char *path, const struct export_format *format)
+{
+	return name_fits(path, "*.gz") ||
+	       (format->compressed && !name_fits(path, format->patterns[0]) &&
+		!name_fits(path, "*.json"));
+}
+
+static struct error *run_export(struct invocation *invocation, void *untyped)
+{
+	const struct export_settings *settings = untyped;
+	const char *path = settings->path ?: "-";
+	AUTO_OUTPUT struct output out = { 0 };
+	AUTO_LOADED struct loaded loaded = { 0 };
+	unsigned index = 0;
+
+	TRY(choose_format(settings, &index));
+	TRY(check_options(settings, index));
+
+	const struct export_format *format = &formats[index];
+	unsigned detail = format->wants;
+
+	if (settings->detail)
+		TRY(parse_detail(settings->detail, &detail));
+	if (wants_gzip(path, format) && !strcmp(path, "-") && isatty(STDOUT_FILENO))
+		return error_new("%s is not text for a terminal; use -o FILE", format_names[index]);
+	TRY(open_output(&out, path, input_files(invocation)));
+	if (wants_gzip(path, format))
+		output_use_gzip(&out);
+
+	struct load_request request =
+		load_request_for(invocation, DETAIL_STACKS | DETAIL_INLINES | detail);
+	AUTO_FREE char *purpose = xasprintf("the %s format", format_names[index]);
+
+	TRY(load_and_warn(invocation, &request, input_files(invocation), &loaded));
+	TRY(require_detail(&loaded.profile, format->needs, purpose));
+	if (format->one_event)
+		keep_one_event(invocation, &loaded.profile);
+	format->emit(&out,
+		     &(struct export_job){ invocation, settings, &loaded.profile,
+					   settings->title ?: default_title(&loaded.profile) });
+	return output_finish(&out);
+}
+
+#define SETTING(member) offsetof(struct export_settings, member)
+
+static const struct option_spec export_options[] = {
+	{ "output", 'o', "FILE", "write FILE, in the format that its name implies", set_text,
+	  SETTING(path) },
+	{ "to", 0, "FORMAT", "the format, whatever the name", set_text, SETTING(format),
+	  format_names },
+	{ "title", 0, "TEXT", "what a picture or a viewer calls the profile", set_text,
+	  SETTING(title) },
+	{ "detail", 0, "LIST",
+	  "pprof: keep lines,threads (the default), addresses, cpus, all or none", set_text,
+	  SETTING(detail) },
+	{ 0 },
+};
+
+const struct command export_command = {
+	.name = "export",
+	.summary = "convert to a flame graph, pprof or a viewer's format",
+	.operands = "-o OUT [FILE...]",
+	.description =
+		"Writes the inputs, merged, in the format that the name OUT implies:\n"
+		"\n"
+		"  perfmill export -o flame.svg                a flame graph\n"
+		"  perfmill export -o profile.html             one page to explore it all\n"
+		"  perfmill export -o base.pb.gz               pprof; every command reads it back\n"
+		"  perfmill export -o app.folded               folded stacks\n"
+		"  perfmill export -o app.speedscope.json      for speedscope\n"
+		"  perfmill export -o app.firefox.json.gz      for the Firefox Profiler\n"
+		"  perfmill export -o callgrind.out            for KCachegrind\n",
+	.options = export_options,
+	.settings_size = sizeof(struct export_settings),
+	.run = run_export,
+};
