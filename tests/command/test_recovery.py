@@ -1,0 +1,213 @@
+"""Reading what is left of a damaged recording."""
+
+import random
+import struct
+
+import pytest
+
+from support import elf
+from support.perfdata import PID, Event, Feature, Kind, Recording
+from support.programs import parse_folded
+
+PAGE = 4096
+
+
+class Numbered:
+    """A recording whose n-th sample is the only one of thread n, so that each can be told."""
+
+    def __init__(self, count, *events, **options):
+        self.recording = recording = Recording(*events, **options)
+        recording.comm(PID, "app")
+        recording.mmap(PID, 0x400000, PAGE, "/app")
+        self.indexes = []
+        for number in range(count):
+            self.indexes.append(recording.sample(
+                0x400000 + number % PAGE, tid=1000 + number, period=1 + number,
+                callers=[0x400100] * (number % 5)))
+            if number % 40 == 39:
+                recording.finish_round()
+
+    def spans(self, first_offset=None):
+        """Where each sample starts and ends."""
+        offsets = [first_offset or self.recording.data_offset()]
+        for record in self.recording.records:
+            offsets.append(offsets[-1] + len(record))
+        return [(offsets[index], offsets[index + 1]) for index in self.indexes]
+
+
+def survivors(perfmill, path, **options):
+    """The numbers of the samples that were read. Fails on one that was never written."""
+    result = perfmill("fold", "--group-by", "tid", path, **options)
+    numbers = set()
+    for stack, period in parse_folded(result.out).items():
+        thread, *frames = stack.split(";")
+        number = int(thread.rpartition("/")[2]) - 1000
+        assert (period, frames) == (1 + number, ["[app]"] * (1 + number % 5)), stack
+        numbers.add(number)
+    return numbers, result
+
+
+def assert_called_damaged(perfmill, path):
+    """One warning by default, a problem in `info`, and status 3 under --strict."""
+    problems = [problem for problem in perfmill.json("info", path)["problems"]
+                if problem["kind"] == "damage"]
+    assert len(problems) == 1
+    assert perfmill("report", path).err.count(problems[0]["text"]) == 1
+    perfmill("report", "--strict", path, status=3)
+    return problems[0]["text"]
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "perf.data"
+
+
+@pytest.mark.parametrize("form", ["file", "killed", "pipe"])
+def test_every_cut_gives_the_whole_records_before_it(perfmill, path, form):
+    numbered = Numbered(3)
+    recording = numbered.recording
+    recording.features = {feature: recording.features[feature]
+                          for feature in (Feature.HOSTNAME, Feature.ARCH)}
+    whole = recording.write(path, form).read_bytes()
+    first = whole.index(recording.records[0])
+    spans = numbered.spans(first)
+    # Sanitizers make each run dearer. The step shares no factor with any alignment.
+    for cut in range(0, len(whole) + 1, 7 if perfmill.sanitized else 1):
+        path.write_bytes(whole[:cut])
+        found, _ = survivors(perfmill, path, status=(0, 2) if cut <= first else 0)
+        assert found == {number for number, (_, end) in enumerate(spans) if end <= cut}, cut
+
+
+@pytest.mark.parametrize("kind", [Kind.COMPRESSED, Kind.COMPRESSED2], ids=["81", "83"])
+def test_a_cut_zstd_stream_gives_at_least_its_whole_payloads(perfmill, path, kind):
+    numbered, chunk = Numbered(60), 500
+    ends = [end - numbered.recording.data_offset() for _, end in numbered.spans()]
+    recording = numbered.recording.compress(kind, chunk)
+    whole = recording.file_bytes(killed=True)
+    for count in range(1, len(recording.records) + 1):
+        for extra in (0, 5, 30):
+            path.write_bytes(whole[:recording.offset_of(count) + extra])
+            found, _ = survivors(perfmill, path)
+            assert found == set(range(len(found)))
+            assert len(found) >= sum(end <= count * chunk for end in ends)
+
+
+@pytest.mark.parametrize("order", "<>", ids=["little", "big"])
+def test_a_killed_writer(perfmill, path, order):
+    Numbered(50, Event("cycles"), order=order).recording.write(path, "killed")
+    assert survivors(perfmill, path)[0] == set(range(50))
+    assert perfmill.totals("event", path, column="samples") == {"cycles": 50}
+    assert_called_damaged(perfmill, path)
+
+
+def test_a_killed_writer_still_gets_names(perfmill, tmp_path, path):
+    binary = elf.write(tmp_path / "app", ["main"])
+    recording = Recording()
+    recording.sample(recording.load(PID, binary, build_id=elf.read(binary).build_id)["main"])
+    assert perfmill.totals("symbol", recording.write(path, "killed")) == {"main": 1}
+
+
+def test_a_killed_dwarf_recording_still_unwinds(perfmill, testdata, path):
+    whole = bytearray((testdata / "wordfreq-dwarf.data").read_bytes())
+    start, size = struct.unpack_from("<QQ", whole, 40)
+    whole[48:56] = bytes(8)
+    path.write_bytes(whole[:start + size])
+    symbols = ["--symfs", testdata / "root"]
+    stacks = perfmill.folded(path, *symbols)
+    assert stacks == perfmill.folded(testdata / "wordfreq-dwarf.data", *symbols)
+    assert any(";_start;main;count_words;add_word" in stack for stack in stacks)
+
+
+@pytest.mark.parametrize("command", ["report", "fold", "info", "dump", "script"])
+def test_every_command_recovers_and_is_strict_on_demand(perfmill, path, command):
+    path.write_bytes(Numbered(5).recording.file_bytes(killed=True)[:-10])
+    assert "app" in perfmill(command, path).out
+    perfmill(command, "--strict", path, status=3)
+
+
+def test_the_warning_says_where_and_how_much(perfmill, path):
+    numbered = Numbered(100)
+    recording, index = numbered.recording, numbered.indexes[50]
+    recording.records.insert(index, bytes(1000))
+    text = assert_called_damaged(perfmill, recording.write(path))
+    offset = recording.offset_of(index)
+    assert str(offset) in text.replace(",", "") or f"{offset:x}" in text
+    assert "1000" in text.replace(",", "")
+    assert survivors(perfmill, path)[0] == set(range(100))
+
+
+@pytest.mark.parametrize("form", ["file", "killed", "pipe"])
+@pytest.mark.parametrize("filler", ["zeros", "ones", "noise", "text"])
+@pytest.mark.parametrize("seed", range(3))
+def test_overwritten_pages_cost_only_their_own_records(perfmill, path, form, filler, seed):
+    chance, numbered = random.Random(seed), Numbered(1500)
+    data = bytearray(numbered.recording.write(path, form).read_bytes())
+    spans = numbered.spans(data.index(numbered.recording.records[0]))
+    pages = chance.sample(range(2, spans[-1][0] // PAGE - 1), 3)
+    for page in pages:
+        data[page * PAGE:(page + 1) * PAGE] = {
+            "zeros": bytes(PAGE), "ones": b"\xff" * PAGE, "noise": chance.randbytes(PAGE),
+            "text": b"Jan  1 kernel: disk is failing.\n" * (PAGE // 32)}[filler]
+    path.write_bytes(data)
+    untouched = {number for number, (start, end) in enumerate(spans)
+                 if not {start // PAGE, (end - 1) // PAGE} & set(pages)}
+    # A record whose tail was overwritten may look sound, but must not be believed.
+    found, result = survivors(perfmill, path)
+    assert found >= untouched and result.err
+
+
+@pytest.mark.parametrize("length", [1, 3, 8, 13, 70000, 3_000_000])
+def test_inserted_garbage_of_any_length(perfmill, path, length):
+    numbered = Numbered(200)
+    numbered.recording.records.insert(numbered.indexes[100],
+                                      random.Random(length).randbytes(length))
+    assert survivors(perfmill, numbered.recording.write(path))[0] == set(range(200))
+
+
+@pytest.mark.parametrize("size", [0, 4, 16, 200, 65528])
+def test_a_wrong_record_size_costs_only_that_record(perfmill, path, size):
+    numbered = Numbered(1000)
+    records, index = numbered.recording.records, numbered.indexes[20]
+    records[index] = records[index][:6] + struct.pack("<H", size) + records[index][8:]
+    found, result = survivors(perfmill, numbered.recording.write(path))
+    assert found | {20} == set(range(1000)) and result.err
+
+
+@pytest.mark.parametrize("damage", ["offset", "size", "payloads"])
+def test_broken_features_cost_no_samples(perfmill, path, damage):
+    recording = Numbered(20).recording
+    data, table = bytearray(recording.file_bytes()), recording.offset_of(len(recording.records))
+    start, end = {"offset": (table, table + 8), "size": (table + 8, table + 16),
+                  "payloads": (table + 16 * len(recording.features), len(data))}[damage]
+    data[start:end] = b"\xff" * (end - start)
+    path.write_bytes(data)
+    assert survivors(perfmill, path)[0] == set(range(20))
+    assert perfmill.totals("event", path, column="samples") == {"cpu-clock": 20}
+    assert_called_damaged(perfmill, path)
+    assert damage == "payloads" or "Test CPU" in perfmill("info", path).out
+
+
+def test_a_broken_zstd_stream_gives_what_came_before(perfmill, path):
+    numbered, chunk = Numbered(500), 4000
+    ends = [end - numbered.recording.data_offset() for _, end in numbered.spans()]
+    recording = numbered.recording.compress(chunk=chunk)
+    recording.records[5] = recording.compressed_record(b"\xff" * 300)
+    found, _ = survivors(perfmill, recording.write(path))
+    assert found >= {number for number, end in enumerate(ends) if end <= 5 * chunk}
+    assert_called_damaged(perfmill, path)
+
+
+def test_a_lost_zstd_payload_invents_no_samples(perfmill, path):
+    recording = Numbered(500).recording.compress()
+    recording.records[5] = bytes(len(recording.records[5]))
+    assert len(survivors(perfmill, recording.write(path))[0]) > 200
+    assert_called_damaged(perfmill, path)
+
+
+def test_a_directory_that_lacks_a_file(perfmill, path):
+    recording = Numbered(30).recording
+    start_up, samples = recording.records[:2], recording.records[2:]
+    recording.write_directory(path, start_up, [samples[:10], samples[10:20], samples[20:]])
+    (path / "data.1").unlink()
+    assert survivors(perfmill, path)[0] == {*range(10), *range(20, 30)}
+    assert "data.1" in assert_called_damaged(perfmill, path)
