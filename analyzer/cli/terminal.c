@@ -48,7 +48,7 @@ static void start_pager(void)
 
 	/* Status 127 means that there is no such pager, and the text must not be lost. */
 	AUTO_FREE char *script =
-		xasprintf("export LESS=\"${LESS-FRX}\"\n%s%s\n[ $? != 127 ] || exec cat", command,
+		xasprintf("export LESS=\"${LESS-FRSX}\"\n%s%s\n[ $? != 127 ] || exec cat", command,
 			  strcmp(command, "less") ? "" : " 2>/dev/null");
 	char shell[] = "sh", option[] = "-c";
 	posix_spawn_file_actions_t actions;

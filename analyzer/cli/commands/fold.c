@@ -1,0 +1,65 @@
+#include "analyzer/cli/command.h"
+#include "formats/emit/folded.h"
+
+enum weight {
+	WEIGHT_PERIOD,
+	WEIGHT_SAMPLES
+};
+
+struct settings {
+	enum weight weight;
+	bool marked;
+	const char *output;
+};
+
+static const char *const weight_names[] = { "period", "samples", NULL };
+
+static const struct option_spec options[] = {
+	{ "weight", 0, "KIND", "end each line with its summed period (the default) or its samples",
+	  set_choice, offsetof(struct settings, weight), weight_names },
+	{ "mark", 0, NULL, "add _[k] to kernel, _[j] to JIT and _[i] to inlined frames", set_true,
+	  offsetof(struct settings, marked) },
+	{ "output", 'o', "FILE", "write to FILE, not to standard output", set_text,
+	  offsetof(struct settings, output) },
+	{ 0 },
+};
+
+static struct error *run(struct invocation *invocation, void *parsed)
+{
+	const struct settings *settings = parsed;
+	const word_list *files = input_files(invocation);
+	struct load_request request = load_request_for(invocation, FOLDED_DETAIL);
+	struct folded_options folding = {
+		.grouping = invocation->grouping,
+		.by_samples = settings->weight == WEIGHT_SAMPLES,
+		.marked = settings->marked,
+		.jobs = invocation->jobs,
+	};
+	AUTO_LOADED struct loaded loaded = { 0 };
+	AUTO_OUTPUT struct output out = { 0 };
+
+	TRY(open_output(&out, settings->output, files));
+	TRY(load_and_warn(invocation, &request, files, &loaded));
+	keep_one_event(invocation, &loaded.profile);
+	if (folding.by_samples && loaded.profile.events.count &&
+	    loaded.profile.events.items[0].counts_unknown) {
+		note(invocation, "the input has weights but no numbers of samples; writing those");
+		folding.by_samples = false;
+	}
+	folded_write(&out, &loaded.profile, &folding);
+	return output_finish(&out);
+}
+
+const struct command fold_command = {
+	.name = "fold",
+	.summary = "write folded stacks for flame-graph tools",
+	.operands = "[FILE...]",
+	.description =
+		"Writes one line for each distinct stack, sorted: comm;root;...;leaf WEIGHT\n"
+		"\n"
+		"  perfmill fold > out.folded\n"
+		"  perfmill fold --mark --group-by none | flamegraph.pl > flame.svg\n",
+	.options = options,
+	.settings_size = sizeof(struct settings),
+	.run = run,
+};

@@ -1,0 +1,17 @@
+/* Writes folded stacks, "comm;root;...;leaf WEIGHT": each stack once, sorted by its bytes. */
+#pragma once
+
+#include "formats/profile/labels.h"
+
+#define FOLDED_DETAIL (DETAIL_STACKS | DETAIL_INLINES)
+
+struct folded_options {
+	uint32_t event;
+	enum grouping grouping;
+	bool by_samples; /* the weight is the number of samples, not their periods */
+	bool marked;	 /* adds "_[k]", "_[j]" and "_[i]" */
+	unsigned jobs;
+};
+
+void folded_write(struct output *out, const struct profile *profile,
+		  const struct folded_options *options);
