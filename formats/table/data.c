@@ -33,24 +33,29 @@ void table_write_csv(struct output *out, const struct table *table)
 		write_csv_row(out, table, table_row(table, row));
 }
 
+void table_write_json_members(struct json *json, const struct table *table, size_t row)
+{
+	for (size_t i = 0; i < table->columns.count; i++) {
+		const struct table_column *column = &table->columns.items[i];
+		const struct table_cell *cell = &table_row(table, row)[i];
+
+		if (column->flags & COLUMN_FOR_PEOPLE)
+			continue;
+		if (cell->kind == CELL_EMPTY)
+			json_null(json, column->name);
+		else if (cell->kind == CELL_TEXT)
+			json_string(json, column->name, cell->text);
+		else
+			write_cell(json_value(json, column->name), cell, 0, false);
+	}
+}
+
 void table_write_json(struct json *json, const char *key, const struct table *table)
 {
 	json_begin_array(json, key);
 	for (size_t row = 0; row < table_row_count(table); row++) {
 		json_begin_row(json, NULL);
-		for (size_t i = 0; i < table->columns.count; i++) {
-			const struct table_column *column = &table->columns.items[i];
-			const struct table_cell *cell = &table_row(table, row)[i];
-
-			if (column->flags & COLUMN_FOR_PEOPLE)
-				continue;
-			if (cell->kind == CELL_EMPTY)
-				json_null(json, column->name);
-			else if (cell->kind == CELL_TEXT)
-				json_string(json, column->name, cell->text);
-			else
-				write_cell(json_value(json, column->name), cell, 0, false);
-		}
+		table_write_json_members(json, table, row);
 		json_end_object(json);
 	}
 	json_end_array(json);

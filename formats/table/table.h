@@ -136,6 +136,8 @@ void table_write_csv(struct output *out, const struct table *table);
 void table_write_markdown(struct output *out, const struct table *table);
 /* As one value of a larger document. */
 void table_write_json(struct json *json, const char *key, const struct table *table);
+/* One row, into an object that is open. */
+void table_write_json_members(struct json *json, const struct table *table, size_t row);
 
 /* One cell's text, unescaped if it is text, and nothing if it is empty. For the writers. */
 void write_cell(struct output *out, const struct table_cell *cell, unsigned column_flags,

@@ -1,0 +1,323 @@
+#include "analyzer/report/report.h"
+
+#include <inttypes.h>
+
+#include "analyzer/calltree/graph_writers.h"
+#include "analyzer/histogram/hottest.h"
+#include "analyzer/histogram/key_columns.h"
+#include "base/escape.h"
+#include "base/parallel.h"
+#include "formats/table/amounts.h"
+#include "formats/table/text.h"
+
+struct report {
+	const struct profile *profile;
+	const struct report_options *options;
+	struct histogram histogram;
+	struct cost *wholes; /* by event */
+	struct key_columns keys;
+	frame_id *hottest; /* by row, or NULL */
+	struct call_graphs graphs;
+};
+
+static void report_free(struct report *report)
+{
+	call_graphs_free(&report->graphs);
+	free(report->hottest);
+	key_columns_free(&report->keys);
+	free(report->wholes);
+	histogram_free(&report->histogram);
+}
+
+unsigned report_detail(const struct report_options *options)
+{
+	return sort_keys_detail(&options->histogram.keys) | graph_options_detail(&options->graph) |
+	       (options->histogram.totals ? DETAIL_STACKS : 0) |
+	       (options->with_places ? DETAIL_ADDRESSES : 0);
+}
+
+static uint32_t event_of_row(const struct report *report, size_t row)
+{
+	return row_context(&report->histogram, &report->histogram.rows.items[row])->event;
+}
+
+static bool is_unresolved(const struct report *report, const struct histogram_row *row)
+{
+	const struct sort_keys *keys = &report->options->histogram.keys;
+	const struct row_place *place = row_place(&report->histogram, row);
+
+	return (sort_keys_have(keys, KEY_SYMBOL) && !place->symbol) ||
+	       (sort_keys_have(keys, KEY_FUNCTION) && !place->function) ||
+	       (sort_keys_have(keys, KEY_DSO) && !place->dso) ||
+	       ((sort_keys_detail(keys) & DETAIL_LINES) && !place->file);
+}
+
+static void drop_unwanted_rows(struct report *report)
+{
+	const struct report_options *options = report->options;
+	struct histogram *histogram = &report->histogram;
+	AUTO_FREE size_t *of_event = xcalloc(report->profile->events.count, sizeof(*of_event));
+	size_t kept = 0;
+
+	VECTOR_EACH(row, &histogram->rows) {
+		uint32_t event = row_context(histogram, row)->event;
+		uint64_t period = options->histogram.totals ? row->total.period : row->self.period;
+
+		if (percent_of(period, report->wholes[event].period) < options->percent_limit ||
+		    (options->hide_unresolved && is_unresolved(report, row)))
+			continue;
+		if (!options->most_rows || of_event[event]++ < options->most_rows)
+			histogram->rows.items[kept++] = *row;
+	}
+	histogram->rows.count = kept;
+}
+
+static void report_build(struct report *report)
+{
+	const struct profile *profile = report->profile;
+	const struct report_options *options = report->options;
+
+	histogram_build(&report->histogram, profile, &options->histogram);
+	report->wholes = xcalloc(profile->events.count, sizeof(*report->wholes));
+	for (size_t i = 0; i < profile->events.count; i++) {
+		const struct profile_event *event = &profile->events.items[i];
+
+		report->wholes[i] = options->relative
+					    ? report->histogram.counted[i]
+					    : (struct cost){ event->samples, event->period };
+	}
+	drop_unwanted_rows(report);
+	key_columns_init(&report->keys, &report->histogram, options->format == TABLE_TEXT,
+			 options->full_paths);
+	if (options->with_places)
+		report->hottest = hottest_frames(&report->histogram);
+	if (options->graph.style)
+		call_graphs_build(&report->graphs, &report->histogram, &options->graph,
+				  report->wholes);
+}
+
+static void add_columns(const struct report *report, struct table *table)
+{
+	const struct report_options *options = report->options;
+	bool totals = options->histogram.totals;
+
+	if (options->format != TABLE_TEXT) {
+		static const char *const costs[] = { "samples",	     "period",
+						     "percent",	     "total_samples",
+						     "total_period", "total_percent" };
+
+		table_add_column(table, "event", NULL, 0);
+		key_columns_add(&report->keys, table);
+		for (size_t i = 0; i < COUNT_OF(costs) / (totals ? 1 : 2); i++)
+			table_add_column(table, costs[i], NULL, 0);
+	} else {
+		if (totals)
+			table_add_column(table, "Children", NULL, COLUMN_RIGHT);
+		table_add_column(table, totals ? "Self" : "Overhead", NULL, COLUMN_RIGHT);
+		if (options->with_samples)
+			table_add_column(table, "Samples", NULL, COLUMN_RIGHT);
+		if (options->with_period)
+			table_add_column(table, "Period", NULL, COLUMN_RIGHT);
+		key_columns_add(&report->keys, table);
+	}
+	if (report->hottest) {
+		table_add_column(table, "address", "Address", COLUMN_RIGHT);
+		table_add_column(table, "path", "Path", COLUMN_KEEP_END);
+	}
+}
+
+static void add_percent(const struct report *report, struct table *table, uint32_t event,
+			struct cost cost)
+{
+	double percent = percent_of(cost.period, report->wholes[event].period);
+
+	table_add_percent(table, percent);
+	table_colour(table, colour_of_cost(percent));
+}
+
+static void add_cost(const struct report *report, struct table *table, uint32_t event,
+		     struct cost cost)
+{
+	table_add_unsigned(table, cost.samples);
+	table_add_decimal(table, cost.period, report->profile->events.items[event].decimals);
+	add_percent(report, table, event, cost);
+}
+
+static void add_place(const struct profile *profile, struct table *table, frame_id id)
+{
+	const struct profile_frame *frame = &profile->frames.items[id];
+	string_id path = profile->binaries.items[frame->binary].path;
+
+	if (profile->detail & DETAIL_ADDRESSES)
+		table_add_format(table, "0x%" PRIx64, frame->address);
+	else
+		table_add_empty(table);
+	table_add_lasting_text(table, path ? profile_text(profile, path) : NULL);
+}
+
+static void add_row(const struct report *report, struct table *table, size_t index)
+{
+	const struct report_options *options = report->options;
+	const struct histogram_row *row = &report->histogram.rows.items[index];
+	uint32_t event = event_of_row(report, index);
+	const struct profile_event *sampled = &report->profile->events.items[event];
+
+	if (options->format != TABLE_TEXT) {
+		table_add_lasting_text(table, profile_text(report->profile, sampled->name));
+		key_columns_add_cells(&report->keys, table, row);
+		add_cost(report, table, event, row->self);
+		if (options->histogram.totals)
+			add_cost(report, table, event, row->total);
+	} else {
+		if (options->histogram.totals)
+			add_percent(report, table, event, row->total);
+		add_percent(report, table, event, row->self);
+		if (options->with_samples)
+			table_add_unsigned(table, row->self.samples);
+		if (options->with_period)
+			table_add_decimal(table, row->self.period, sampled->decimals);
+		key_columns_add_cells(&report->keys, table, row);
+	}
+	if (report->hottest)
+		add_place(report->profile, table, report->hottest[index]);
+}
+
+static void fill_table(const struct report *report, struct table *table, size_t first, size_t end)
+{
+	add_columns(report, table);
+	for (size_t row = first; row < end; row++)
+		add_row(report, table, row);
+}
+
+static void write_json_with_graphs(struct output *out, const struct report *report,
+				   const struct table *table)
+{
+	AUTO_GRAPH_WALK struct graph_walk walk = { 0 };
+	struct json json = { out };
+
+	json_begin_array(&json, NULL);
+	for (size_t row = 0; row < table_row_count(table); row++) {
+		json_begin_object(&json, NULL);
+		table_write_json_members(&json, table, row);
+		graph_walk_start(&walk, &report->graphs, row);
+		graph_write_json(&json, "call_graph", &walk);
+		json_end_object(&json);
+	}
+	json_end_array(&json);
+}
+
+/* Lines that are not rows start with '#', as perf's do, for scripts to skip. */
+static void write_heading(struct output *out, const struct report *report, uint32_t index,
+			  const struct text_layout *layout)
+{
+	const struct profile_event *event = &report->profile->events.items[index];
+	struct cost counted = report->histogram.counted[index];
+	struct text_layout titles = *layout;
+
+	output_text(out, "# ");
+	escape_plain(out, profile_text(report->profile, event->name));
+	output_text(out, ": ");
+	if (!event->counts_unknown) {
+		write_counted(out, event->samples, "sample");
+		output_text(out, ", ");
+	}
+	write_amount(out, event->period, event->unit, event->decimals);
+	output_text(out, " in all");
+	if (counted.period != event->period)
+		output_format(out, "; %.2f%% selected", percent_of(counted.period, event->period));
+	output_text(out, "\n#\n# ");
+	titles.style.indent = 0;
+	text_layout_write_header(out, &titles);
+}
+
+enum {
+	ROWS_IN_PART = 8,
+};
+
+/* One event's rows. */
+struct section {
+	const struct report *report;
+	const struct text_layout *layout;
+	size_t first_row;
+	struct graph_walk *walks; /* by worker */
+};
+
+static void write_rows(void *context, size_t part, unsigned worker, struct output *out)
+{
+	const struct section *section = context;
+	const struct report *report = section->report;
+	size_t end = MIN((part + 1) * ROWS_IN_PART, table_row_count(section->layout->table));
+
+	for (size_t row = part * ROWS_IN_PART; row < end; row++) {
+		text_layout_write_row(out, section->layout, row);
+		if (report->options->graph.style) {
+			graph_walk_start(&section->walks[worker], &report->graphs,
+					 section->first_row + row);
+			graph_write_text(out, &section->walks[worker], report->options->style);
+		}
+	}
+}
+
+/* Threads write into memory, so they are used only where a threshold bounds a graph's size. */
+static bool graphs_suit_threads(const struct graph_options *graph)
+{
+	return graph->style && graph->style != GRAPH_FRACTAL && graph->threshold >= 0.05;
+}
+
+static void write_section(struct output *out, const struct report *report, uint32_t event,
+			  size_t first, size_t end)
+{
+	const struct report_options *options = report->options;
+	struct text_style style = options->style;
+	AUTO_TABLE struct table table = { 0 };
+	AUTO_TEXT_LAYOUT struct text_layout layout = { 0 };
+	AUTO_FREE struct graph_walk *walks = xcalloc(options->jobs, sizeof(*walks));
+	struct section section = { report, &layout, first, walks };
+	size_t parts = howmany(end - first, ROWS_IN_PART);
+
+	style.indent = style.separator ? 0 : 2;
+	fill_table(report, &table, first, end);
+	text_layout_init(&layout, &table, style);
+	if (!style.no_header)
+		write_heading(out, report, event, &layout);
+	if (graphs_suit_threads(&options->graph))
+		parallel_output(out, options->jobs, parts, write_rows, &section);
+	else
+		for (size_t part = 0; part < parts && !output_failed(out); part++)
+			write_rows(&section, part, 0, out);
+	for (unsigned i = 0; i < options->jobs; i++)
+		graph_walk_free(&walks[i]);
+}
+
+static void write_text(struct output *out, const struct report *report)
+{
+	size_t first = 0, end = 0, sections = 0;
+
+	for (uint32_t event = 0; event < report->profile->events.count; event++, first = end) {
+		while (end < report->histogram.rows.count && event_of_row(report, end) == event)
+			end++;
+		if (!report->histogram.counted[event].samples && first == end)
+			continue;
+		if (sections++)
+			output_char(out, '\n');
+		write_section(out, report, event, first, end);
+	}
+}
+
+void report_write(struct output *out, const struct profile *profile,
+		  const struct report_options *options)
+{
+	AUTO(report_free) struct report report = { profile, options };
+	AUTO_TABLE struct table table = { 0 };
+
+	report_build(&report);
+	if (options->format == TABLE_TEXT) {
+		write_text(out, &report);
+		return;
+	}
+	fill_table(&report, &table, 0, report.histogram.rows.count);
+	if (options->format == TABLE_JSON && options->graph.style)
+		write_json_with_graphs(out, &report, &table);
+	else
+		table_write(out, &table, options->format, options->style);
+}

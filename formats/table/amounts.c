@@ -1,0 +1,41 @@
+#include "formats/table/amounts.h"
+
+#include <math.h>
+
+void write_grouped(struct output *out, uint64_t value)
+{
+	uint64_t unit = 1;
+
+	while (value / unit >= 1000)
+		unit *= 1000;
+	output_unsigned(out, value / unit);
+	while (unit /= 1000) {
+		output_char(out, ',');
+		output_padded(out, value / unit % 1000, 10, 3, '0');
+	}
+}
+
+void write_counted(struct output *out, uint64_t count, const char *noun)
+{
+	write_grouped(out, count);
+	output_format(out, count == 1 ? " %s" : " %ss", noun);
+}
+
+void write_amount(struct output *out, uint64_t value, enum unit unit, unsigned decimals)
+{
+	static const char *const names[][4] = { [UNIT_NANOSECONDS] = { "ns", "us", "ms", "s" },
+						[UNIT_BYTES] = { "B", "kB", "MB", "GB" } };
+	double scaled = (double)value / pow(10, decimals);
+	unsigned step = 0;
+
+	if (unit == UNIT_COUNT) {
+		if (decimals)
+			output_decimal(out, value, decimals);
+		else
+			write_grouped(out, value);
+		return;
+	}
+	for (; scaled >= 1000 && step + 1 < COUNT_OF(names[0]); step++)
+		scaled /= 1000;
+	output_format(out, "%.*f %s", step || decimals ? 2 : 0, scaled, names[unit][step]);
+}
