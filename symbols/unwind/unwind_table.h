@@ -2,6 +2,7 @@
 #pragma once
 
 #include "symbols/elf/elf_file.h"
+#include "symbols/unwind/rule.h"
 
 struct unwind_table;
 
@@ -13,3 +14,14 @@ struct unwind_table *unwind_table_open(const struct elf_file *runtime,
 				       const struct elf_file *(*find_debug_file)(void *context),
 				       void *context);
 void unwind_table_close(struct unwind_table *table);
+
+/*
+ * The rule at `position`, which is a return address if `is_return`. It is never NULL, and lives as
+ * long as the table. Any thread may ask; calls take turns, so callers keep what they are given.
+ */
+const struct unwind_rule *unwind_table_rule(struct unwind_table *table,
+					    const struct architecture *architecture,
+					    uint64_t position, bool is_return);
+
+/* RULE_NONE, for code without a table. */
+extern const struct unwind_rule unwind_no_rule;

@@ -3,6 +3,10 @@
 
 #include "symbols/binary.h"
 
+enum {
+	UNWIND_MOST_FRAMES = 16384 /* a 64 KB copy holds no more */
+};
+
 struct code_mapping {
 	uint64_t start, end;
 	uint64_t bias; /* position = address - bias */
@@ -15,6 +19,8 @@ struct unwind_sample {
 	/* Unaligned: eight bytes for each bit of the mask, which is in perf's numbering. */
 	uint64_t register_mask;
 	const uint8_t *registers;
+	/* The chain's first user address, for arm64 samples whose only register is the link. */
+	uint64_t user_ip;
 	const uint8_t *stack; /* from the stack pointer up */
 	size_t stack_size;
 	bool stack_is_full; /* the copy stopped at its limit, not at the top of the stack */

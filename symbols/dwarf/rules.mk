@@ -1,0 +1,2 @@
+# Inflates debug sections two to three times as fast as zlib.
+LIBRARIES += libdeflate

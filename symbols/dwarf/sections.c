@@ -1,0 +1,231 @@
+#include "symbols/dwarf/sections.h"
+
+#include <fcntl.h>
+#include <libdeflate.h>
+#include <zstd.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+
+#ifndef ELFCOMPRESS_ZSTD
+#define ELFCOMPRESS_ZSTD 2
+#endif
+
+enum {
+	/* A little over what deflate can reach. Real sections stay under 50. */
+	MOST_EXPANSION = 1100,
+	/* Less inflates sooner than a thread starts. */
+	BYTES_WORTH_A_THREAD = 256 << 10,
+	LONGEST_NAME = 20
+};
+
+/* It doubles as the string table of the handles' ELF files. */
+static const char names[DEBUG_SECTION_COUNT][LONGEST_NAME] = {
+	[DEBUG_INFO] = ".debug_info",
+	[DEBUG_STR] = ".debug_str",
+	[DEBUG_LINE] = ".debug_line",
+	[DEBUG_ABBREV] = ".debug_abbrev",
+	[DEBUG_RANGES] = ".debug_ranges",
+	[DEBUG_RNGLISTS] = ".debug_rnglists",
+	[DEBUG_ARANGES] = ".debug_aranges",
+	[DEBUG_ADDR] = ".debug_addr",
+	[DEBUG_STR_OFFSETS] = ".debug_str_offsets",
+	[DEBUG_LINE_STR] = ".debug_line_str",
+	[DEBUG_FRAME] = ".debug_frame",
+};
+
+static bool is_swapped(const GElf_Ehdr *header)
+{
+	return (header->e_ident[EI_DATA] == ELFDATA2MSB) != (BYTE_ORDER == BIG_ENDIAN);
+}
+
+/* `is_zdebug` is for the form that came before SHF_COMPRESSED: "ZLIB" and a big-endian size. */
+static struct section_bytes locate(const struct elf_file *file, const GElf_Shdr *header,
+				   bool is_zdebug)
+{
+	struct cursor image = cursor_over(file->image, file->image_size, is_swapped(&file->header));
+	struct section_bytes section = { 0 };
+
+	cursor_bytes(&image, header->sh_offset);
+
+	struct cursor bytes = cursor_slice(&image, header->sh_size);
+
+	if (is_zdebug) {
+		cursor_bytes(&bytes, 4);
+		bytes.swapped = BYTE_ORDER != BIG_ENDIAN;
+		section.compression = ELFCOMPRESS_ZLIB;
+		section.inflated_size = cursor_u64(&bytes);
+	} else if (header->sh_flags & SHF_COMPRESSED) {
+		bool wide = file->header.e_ident[EI_CLASS] == ELFCLASS64;
+
+		section.compression = cursor_u32(&bytes);
+		cursor_bytes(&bytes, wide ? 4 : 0);
+		section.inflated_size = wide ? cursor_u64(&bytes) : cursor_u32(&bytes);
+		cursor_bytes(&bytes, wide ? 8 : 4);
+	}
+	section.bytes = bytes.pos;
+	section.size = cursor_left(&bytes);
+	if (!section.size || section.inflated_size / MOST_EXPANSION > section.size)
+		return (struct section_bytes){ 0 };
+	return section;
+}
+
+void debug_sections_find(struct debug_sections *sections, const struct elf_file *file, Elf *elf)
+{
+	size_t strings;
+
+	*sections = (struct debug_sections){ .header = file->header };
+	if (elf_getshdrstrndx(elf, &strings) != 0)
+		return;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		GElf_Shdr header;
+
+		if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS)
+			continue;
+
+		const char *name = elf_strptr(elf, strings, header.sh_name);
+
+		if (!name || name[0] != '.')
+			continue;
+
+		bool is_zdebug = name[1] == 'z';
+
+		for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++)
+			if (!sections->of[i].size && !strcmp(name + 1 + is_zdebug, names[i] + 1))
+				sections->of[i] = locate(file, &header, is_zdebug);
+	}
+}
+
+static bool inflate_zlib(const struct section_bytes *section, uint8_t *into)
+{
+	struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+
+	if (!decompressor)
+		memory_exhausted();
+
+	enum libdeflate_result result = libdeflate_zlib_decompress(
+		decompressor, section->bytes, section->size, into, section->inflated_size, NULL);
+
+	libdeflate_free_decompressor(decompressor);
+	return result == LIBDEFLATE_SUCCESS;
+}
+
+static void inflate_section(void *context, size_t index, UNUSED unsigned worker)
+{
+	struct section_bytes *section = ((struct section_bytes **)context)[index];
+	size_t size = section->inflated_size;
+	uint8_t *bytes = xmalloc(size + 1);
+	bool whole = false;
+
+	if (section->compression == ELFCOMPRESS_ZLIB)
+		whole = inflate_zlib(section, bytes);
+	else if (section->compression == ELFCOMPRESS_ZSTD)
+		whole = ZSTD_decompress(bytes, size, section->bytes, section->size) == size;
+	bytes[size] = '\0';
+	*section =
+		(struct section_bytes){ .bytes = bytes, .size = whole ? size : 0, .owned = bytes };
+}
+
+void debug_sections_inflate(struct debug_sections *sections, unsigned wanted, unsigned jobs)
+{
+	struct section_bytes *packed[DEBUG_SECTION_COUNT];
+	size_t count = 0, large = 0;
+
+	for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++) {
+		if (wanted >> i & 1 && sections->of[i].compression) {
+			packed[count++] = &sections->of[i];
+			large += sections->of[i].inflated_size >= BYTES_WORTH_A_THREAD;
+		}
+	}
+	parallel_for(MIN(jobs, MAX(large, 1)), count, inflate_section, packed);
+}
+
+void debug_sections_free(struct debug_sections *sections)
+{
+	for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++)
+		free(sections->of[i].owned);
+}
+
+struct cursor debug_section_at(const struct debug_sections *sections, enum debug_section section,
+			       uint64_t offset)
+{
+	struct cursor cursor = cursor_over(sections->of[section].bytes, sections->of[section].size,
+					   is_swapped(&sections->header));
+
+	cursor_bytes(&cursor, offset);
+	return cursor;
+}
+
+static bool add_section(Elf *elf, GElf_Word type, size_t name, const void *bytes, size_t size)
+{
+	Elf_Scn *section = elf_newscn(elf);
+	Elf_Data *data = section ? elf_newdata(section) : NULL;
+	GElf_Shdr header = { .sh_name = name, .sh_type = type, .sh_size = size, .sh_addralign = 1 };
+
+	if (!data)
+		return false;
+	data->d_buf = (void *)bytes;
+	data->d_size = size;
+	return gelf_update_shdr(section, &header);
+}
+
+/* libdw trusts that a string ends within its section. */
+static size_t usable_size(const struct debug_sections *sections, enum debug_section which)
+{
+	const struct section_bytes *section = &sections->of[which];
+
+	if (!section->size || (which != DEBUG_STR && which != DEBUG_LINE_STR))
+		return section->size;
+
+	const uint8_t *last = memrchr(section->bytes, '\0', section->size);
+
+	return last ? (size_t)(last + 1 - section->bytes) : 0;
+}
+
+static bool describe(Elf *elf, const struct debug_sections *sections, unsigned wanted)
+{
+	GElf_Ehdr header = { .e_type = sections->header.e_type,
+			     .e_machine = sections->header.e_machine,
+			     .e_version = EV_CURRENT,
+			     .e_shstrndx = 1 };
+
+	memcpy(header.e_ident, sections->header.e_ident, EI_NIDENT);
+	if (!gelf_newehdr(elf, header.e_ident[EI_CLASS]) || !gelf_update_ehdr(elf, &header) ||
+	    !add_section(elf, SHT_STRTAB, LONGEST_NAME - 1, names, sizeof(names)))
+		return false;
+	for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++) {
+		size_t size = wanted >> i & 1 ? usable_size(sections, i) : 0;
+
+		if (size &&
+		    !add_section(elf, SHT_PROGBITS, i * LONGEST_NAME, sections->of[i].bytes, size))
+			return false;
+	}
+	return true;
+}
+
+Dwarf *debug_handle_open(const struct debug_sections *sections, unsigned wanted, const char *path)
+{
+	/* The new ELF file stays in memory. Its descriptor only tells libdw a path. */
+	AUTO_CLOSE int descriptor = path ? open(path, O_PATH | O_CLOEXEC) : -1;
+
+	if (descriptor < 0)
+		descriptor = open("/dev/null", O_PATH | O_CLOEXEC);
+
+	Elf *elf = elf_begin(descriptor, ELF_C_WRITE, NULL);
+	Dwarf *dwarf = NULL;
+
+	if (elf && describe(elf, sections, wanted))
+		dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	if (!dwarf)
+		elf_end(elf);
+	return dwarf;
+}
+
+void debug_handle_close(Dwarf *dwarf)
+{
+	Elf *elf = dwarf_getelf(dwarf);
+
+	dwarf_end(dwarf);
+	elf_end(elf);
+}

@@ -1,0 +1,54 @@
+/*
+ * A rule says how to get from the registers at one instruction to those of its caller. All are
+ * relative to the CFA, the canonical frame address: the caller's stack pointer at the call.
+ */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "symbols/unwind/architecture.h"
+
+enum rule_kind {
+	RULE_NONE,   /* no table covers the code, so only the frame pointer can help */
+	RULE_ROOT,   /* the outermost frame */
+	RULE_CALL,   /* an ordinary frame */
+	RULE_SIGNAL, /* its "caller" was interrupted, so that the pc is no return address */
+};
+
+struct expression {
+	const Dwarf_Op *operations;
+	size_t count;
+};
+
+struct saved_register {
+	uint8_t number;
+	int32_t offset; /* from the CFA */
+};
+
+struct computed_register {
+	uint8_t number;
+	struct expression location;
+};
+
+/* A register that is neither saved nor computed keeps its value. */
+struct unwind_rule {
+	uint8_t kind;
+	uint8_t cfa_register; /* NO_REGISTER if there is a `cfa_expression` */
+	uint8_t return_register;
+	uint8_t saved_count, computed_count;
+	int32_t cfa_offset;
+	struct expression cfa_expression;
+	const struct computed_register *computed;
+	struct saved_register saved[];
+};
+
+/* Room for the largest rule, to build one in. */
+union rule_draft {
+	struct unwind_rule rule;
+	char room[sizeof(struct unwind_rule) + REGISTER_COUNT * sizeof(struct saved_register)];
+};
+
+static inline void rule_add_saved(struct unwind_rule *rule, uint8_t number, int32_t offset)
+{
+	rule->saved[rule->saved_count++] = (struct saved_register){ number, offset };
+}

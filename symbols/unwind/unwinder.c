@@ -1,0 +1,346 @@
+#include "symbols/unwind/unwinder.h"
+
+#include "symbols/unwind/state.h"
+#include "symbols/unwind/unwind_table.h"
+
+enum {
+	CACHE_BITS = 15,
+	/* A frame pointer further than this above the stack pointer is some other number. */
+	LARGEST_FRAME = 1 << 20
+};
+
+/*
+ * The owner is an address space, or a binary, whose rules then serve each process that maps it.
+ * Tables keep every rule, so an entry that is pushed out costs only a lock and a look-up.
+ */
+struct cached_rule {
+	const void *owner;
+	uint64_t key;
+	const struct unwind_rule *rule;
+};
+
+struct unwinder {
+	/* Remembered, because finding one takes longer than unwinding. */
+	const char *architecture_name;
+	const struct architecture *architectures[2]; /* 64-bit, then 32-bit */
+	struct cached_rule cache[1 << CACHE_BITS];
+	struct unwound_frame frames[UNWIND_MOST_FRAMES];
+};
+
+struct unwinder *unwinder_create(void)
+{
+	return xcalloc(1, sizeof(struct unwinder));
+}
+
+void unwinder_destroy(struct unwinder *unwinder)
+{
+	free(unwinder);
+}
+
+/* No user address reaches the top two bits. */
+ALWAYS_INLINE uint64_t cache_key(uint64_t address, bool is_return, bool is_32_bit)
+{
+	return address << 2 | (uint64_t)is_32_bit << 1 | is_return;
+}
+
+ALWAYS_INLINE struct cached_rule *cache_slot(struct unwinder *unwinder, const void *owner,
+					     uint64_t key)
+{
+	return &unwinder->cache[(key ^ (uintptr_t)owner << 16) * 0x9e3779b97f4a7c15u >>
+				(64 - CACHE_BITS)];
+}
+
+static const struct unwind_rule *rule_from_mapping(struct unwinder *unwinder,
+						   const struct unwind_sample *sample,
+						   uint64_t address, bool is_return)
+{
+	struct code_mapping mapping;
+
+	if (!sample->find_mapping(sample->space, address - is_return, &mapping))
+		return NULL;
+
+	uint64_t position = address - mapping.bias;
+
+	if (!mapping.binary || position >> 62)
+		return &unwind_no_rule;
+
+	uint64_t key = cache_key(position, is_return, sample->is_32_bit);
+	struct cached_rule *slot = cache_slot(unwinder, mapping.binary, key);
+
+	if (slot->owner != mapping.binary || slot->key != key) {
+		struct unwind_table *table = binary_unwind_table(mapping.binary);
+		const struct architecture *architecture =
+			unwinder->architectures[sample->is_32_bit];
+
+		*slot = (struct cached_rule){ mapping.binary, key,
+					      table ? unwind_table_rule(table, architecture,
+									position, is_return)
+						    : &unwind_no_rule };
+	}
+	return slot->rule;
+}
+
+/* NULL if no code is mapped there. */
+ALWAYS_INLINE const struct unwind_rule *rule_at(struct unwinder *unwinder,
+						const struct unwind_sample *sample,
+						uint64_t address, bool is_return)
+{
+	uint64_t key = cache_key(address, is_return, sample->is_32_bit);
+	struct cached_rule *slot = cache_slot(unwinder, sample->space, key);
+
+	if (UNLIKELY(address >> 62))
+		return NULL;
+	if (UNLIKELY(slot->owner != sample->space || slot->key != key)) {
+		const struct unwind_rule *rule =
+			rule_from_mapping(unwinder, sample, address, is_return);
+
+		*slot = (struct cached_rule){ sample->space, key, rule };
+	}
+	return slot->rule;
+}
+
+/* False if the processor is unknown, or the sample does not say where it was taken. */
+static bool start_state(struct unwinder *unwinder, const struct unwind_sample *sample,
+			struct frame_state *state)
+{
+	if (unwinder->architecture_name != sample->architecture) {
+		unwinder->architecture_name = sample->architecture;
+		unwinder->architectures[0] = architecture_named(sample->architecture, false);
+		unwinder->architectures[1] = architecture_named(sample->architecture, true);
+	}
+
+	const struct architecture *architecture = unwinder->architectures[sample->is_32_bit];
+	const uint8_t *value = sample->registers;
+
+	if (!architecture)
+		return false;
+	*state = (struct frame_state){ .architecture = architecture, .swapped = sample->swapped };
+	if (sample->user_ip)
+		state_set_register(state, architecture->pc, sample->user_ip);
+	for (uint64_t mask = value ? sample->register_mask : 0; mask;
+	     mask &= mask - 1, value += 8) {
+		int index = __builtin_ctzll(mask);
+		uint64_t word = load_u64(value, sample->swapped);
+
+		if (index < architecture->perf_count &&
+		    architecture->perf_order[index] != NO_REGISTER)
+			state_set_register(state, architecture->perf_order[index],
+					   sample->is_32_bit ? (uint32_t)word : word);
+	}
+	if (state_register(state, architecture->sp, &state->stack_start)) {
+		state->stack = sample->stack;
+		state->stack_size = sample->stack_size;
+	}
+	return state->known >> architecture->pc & 1;
+}
+
+static const struct saved_register *find_saved(const struct unwind_rule *rule, unsigned number)
+{
+	for (size_t i = 0; i < rule->saved_count; i++)
+		if (rule->saved[i].number == number)
+			return &rule->saved[i];
+	return NULL;
+}
+
+ALWAYS_INLINE bool find_cfa(struct frame_state *state, const struct unwind_rule *rule,
+			    uint64_t *cfa)
+{
+	const struct architecture *architecture = state->architecture;
+
+	if (UNLIKELY(rule->cfa_register == NO_REGISTER))
+		return state_evaluate(state, rule->cfa_expression, 0, cfa) != EVALUATION_FAILED;
+	if (UNLIKELY(state->sp_is_a_bound) && rule->cfa_register == architecture->sp) {
+		/* The frame pointer points at where this frame saved its caller's. */
+		const struct saved_register *saved = find_saved(rule, architecture->fp);
+
+		if (!saved || !state_register(state, architecture->fp, cfa))
+			return false;
+		*cfa -= (uint64_t)saved->offset;
+		return true;
+	}
+	if (!state_register(state, rule->cfa_register, cfa))
+		return false;
+	*cfa += (uint64_t)rule->cfa_offset;
+	return true;
+}
+
+ALWAYS_INLINE void restore(struct frame_state *state, unsigned number, uint64_t address,
+			   uint64_t sp)
+{
+	/* In an epilogue, tables still place a register on the stack after it has been popped. */
+	if (UNLIKELY(address < sp))
+		return;
+	if (LIKELY(state_load(state, address, &state->registers[number])))
+		state->known |= 1ull << number;
+	else
+		state->known &= ~(1ull << number);
+}
+
+/* Each expression sees the registers as they were before any was restored. */
+static void compute_registers(struct frame_state *state, const struct unwind_rule *rule,
+			      uint64_t cfa)
+{
+	struct frame_state before = *state;
+	uint64_t sp = state->registers[state->architecture->sp];
+
+	state_set_register(state, state->architecture->sp, cfa);
+	for (size_t i = 0; i < rule->computed_count; i++) {
+		const struct computed_register *computed = &rule->computed[i];
+		uint64_t result;
+		enum evaluation evaluation =
+			state_evaluate(&before, computed->location, cfa, &result);
+
+		if (evaluation == EVALUATION_ADDRESS)
+			restore(state, computed->number, result, sp);
+		else if (evaluation == EVALUATION_VALUE)
+			state_set_register(state, computed->number, result);
+		else
+			state->known &= ~(1ull << computed->number);
+	}
+	state->ran_out |= before.ran_out;
+}
+
+/* Turns `state` into that of the caller. */
+ALWAYS_INLINE bool step_by_rule(struct frame_state *state, const struct unwind_rule *rule)
+{
+	const struct architecture *architecture = state->architecture;
+	uint64_t sp = state->registers[architecture->sp], cfa, return_address;
+
+	if (!find_cfa(state, rule, &cfa))
+		return false;
+	if (UNLIKELY(rule->computed_count))
+		compute_registers(state, rule, cfa);
+	else
+		state->registers[architecture->sp] = cfa;
+	for (size_t i = 0; i < rule->saved_count; i++)
+		restore(state, rule->saved[i].number, cfa + (uint64_t)rule->saved[i].offset, sp);
+	state->sp_is_a_bound = false;
+	if (!state_register(state, rule->return_register, &return_address))
+		return false;
+	/* The caller has to say anew where its own return address is. */
+	if (rule->kind != RULE_SIGNAL)
+		state->known &= ~(1ull << rule->return_register);
+	state->registers[architecture->pc] = return_address & architecture->code_mask;
+	return true;
+}
+
+static bool step_by_frame_pointer(struct frame_state *state)
+{
+	const struct architecture *architecture = state->architecture;
+	uint64_t word = architecture->word_size, sp = state->registers[architecture->sp];
+	uint64_t record, caller_fp, return_address;
+
+	if (!state_register(state, architecture->fp, &record))
+		return false;
+	record += (uint64_t)architecture->record_offset;
+	state->ran_out = false;
+	if (record - sp > LARGEST_FRAME || record % word ||
+	    !state_load(state, record, &caller_fp) ||
+	    !state_load(state, record + word, &return_address))
+		return false;
+	/* There is no telling where such code kept the other registers. */
+	state->known = 0;
+	state_set_register(state, architecture->fp, caller_fp);
+	state_set_register(state, architecture->sp, record + 2 * word);
+	state->registers[architecture->pc] = return_address & architecture->code_mask;
+	state->sp_is_a_bound = !architecture->record_is_at_top;
+	return true;
+}
+
+static enum unwind_end walk(struct unwinder *unwinder, const struct unwind_sample *sample,
+			    struct frame_state *state, size_t *count)
+{
+	const struct architecture *architecture = state->architecture;
+	bool is_return = false, by_frame_pointer = false;
+
+	while (*count < UNWIND_MOST_FRAMES) {
+		uint64_t pc = state->registers[architecture->pc];
+		uint64_t sp = state->registers[architecture->sp];
+		const struct unwind_rule *rule = rule_at(unwinder, sample, pc, is_return);
+
+		if (!rule && is_return)
+			return UNWIND_BROKEN;
+
+		enum rule_kind kind = rule ? rule->kind : RULE_NONE;
+
+		/* A handler returns to the first byte of its trampoline, which made no call. */
+		unwinder->frames[(*count)++] =
+			(struct unwound_frame){ pc, sp, is_return && kind != RULE_SIGNAL };
+		/* A chain of frame pointers ends in 0. Elsewhere 0 is any register's likeliest
+		 * value. */
+		if (kind == RULE_ROOT ||
+		    (kind == RULE_NONE && by_frame_pointer && !state->registers[architecture->fp]))
+			return UNWIND_ROOT;
+		by_frame_pointer = kind == RULE_NONE;
+		if (by_frame_pointer ? !step_by_frame_pointer(state) : !step_by_rule(state, rule))
+			return state->ran_out ? UNWIND_TRUNCATED : UNWIND_BROKEN;
+		/* Coroutines and some thread libraries begin a stack with a return address of 0. */
+		if (!state->registers[architecture->pc])
+			return by_frame_pointer && state->registers[architecture->fp]
+				       ? UNWIND_BROKEN
+				       : UNWIND_ROOT;
+		/* Only a frame that has made no call can be empty. A handler may have its own
+		 * stack. */
+		if (kind != RULE_SIGNAL && state->registers[architecture->sp] < sp + is_return)
+			return UNWIND_BROKEN;
+		state->known |= 1ull << architecture->pc;
+		is_return = kind != RULE_SIGNAL;
+	}
+	return UNWIND_TRUNCATED;
+}
+
+struct unwound_stack unwind(struct unwinder *unwinder, const struct unwind_sample *sample)
+{
+	struct unwound_stack stack = { .frames = unwinder->frames, .end = UNWIND_BROKEN };
+	struct frame_state state;
+
+	if (!start_state(unwinder, sample, &state))
+		return stack;
+	/* Each load depends on the one before, so their cache misses would not overlap. */
+	for (size_t at = 0; at < MIN(state.stack_size, 1024); at += 64)
+		__builtin_prefetch(state.stack + at);
+	stack.end = walk(unwinder, sample, &state, &stack.count);
+	return stack;
+}
+
+/* Whether the frame pointer leads to this function's own return address. */
+static bool has_frame_record(struct frame_state *state, const struct unwind_rule *rule)
+{
+	const struct architecture *architecture = state->architecture;
+	const struct saved_register *saved = find_saved(rule, architecture->fp);
+	uint64_t cfa, fp;
+
+	if (rule->cfa_register != architecture->sp)
+		return true;
+	if (!saved)
+		return false;
+	return !find_cfa(state, rule, &cfa) || !state_register(state, architecture->fp, &fp) ||
+	       fp + (uint64_t)architecture->record_offset == cfa + (uint64_t)saved->offset;
+}
+
+uint64_t unwind_frameless_caller(struct unwinder *unwinder, const struct unwind_sample *sample)
+{
+	struct frame_state state;
+
+	if (!start_state(unwinder, sample, &state))
+		return 0;
+
+	const struct architecture *architecture = state.architecture;
+	const struct unwind_rule *rule =
+		rule_at(unwinder, sample, state.registers[architecture->pc], false);
+	uint64_t caller;
+
+	if (!rule || rule->kind != RULE_CALL || has_frame_record(&state, rule))
+		return 0;
+	if (rule->return_register != architecture->pc && !rule->computed_count &&
+	    !find_saved(rule, rule->return_register)) {
+		if (!state_register(&state, rule->return_register, &caller))
+			return 0;
+		caller &= architecture->code_mask;
+	} else if (step_by_rule(&state, rule)) {
+		caller = state.registers[architecture->pc];
+	} else {
+		return 0;
+	}
+	return rule_at(unwinder, sample, caller, true) ? caller : 0;
+}
