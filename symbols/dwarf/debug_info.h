@@ -25,3 +25,6 @@ void debug_info_close(struct debug_info *info);
  */
 void debug_info_resolve(struct debug_info *info, struct resolution *places, size_t count,
 			unsigned detail, unsigned jobs);
+
+/* A .dwo file without which some of the places so far lack their inlined functions, or NULL. */
+const char *debug_info_missing_split_file(const struct debug_info *info);

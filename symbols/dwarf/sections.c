@@ -201,7 +201,9 @@ static bool describe(Elf *elf, const struct debug_sections *sections, unsigned w
 		    !add_section(elf, SHT_PROGBITS, i * LONGEST_NAME, sections->of[i].bytes, size))
 			return false;
 	}
-	return true;
+	/* libdw takes a file for DWARF only if it has more than strings, as dwz's may not. */
+	return wanted >> DEBUG_FRAME & 1 ||
+	       add_section(elf, SHT_PROGBITS, DEBUG_FRAME * LONGEST_NAME, "", 1);
 }
 
 Dwarf *debug_handle_open(const struct debug_sections *sections, unsigned wanted, const char *path)

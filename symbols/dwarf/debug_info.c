@@ -1,0 +1,194 @@
+#include "symbols/dwarf/debug_info.h"
+
+#include "base/parallel.h"
+#include "symbols/dwarf/reader.h"
+#include "symbols/dwarf/units.h"
+
+enum {
+	/* Each reader first has to list the units for itself. */
+	BYTES_WORTH_A_READER = 256 << 10
+};
+
+struct debug_info {
+	struct debug_source source;
+	struct elf_file *common_file;
+	uint64_t code_start, code_end;
+	struct unit_index units;
+	struct debug_reader *readers[PARALLEL_MOST_JOBS]; /* opened when a worker needs one */
+};
+
+static void find_code(struct debug_info *info, const struct elf_file *file)
+{
+	GElf_Shdr header;
+
+	info->code_start = UINT64_MAX;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR) {
+			info->code_start = MIN(info->code_start, header.sh_addr);
+			info->code_end = MAX(info->code_end, header.sh_addr + header.sh_size);
+		}
+	}
+}
+
+/* The section holds a path, then a build id. */
+static struct elf_file *open_common_file(const struct elf_file *file,
+					 const struct debug_companions *companions)
+{
+	Elf_Data *data = elf_rawdata(elf_file_section(file, ".gnu_debugaltlink", NULL), NULL);
+
+	if (!data || !data->d_buf || !companions->open)
+		return NULL;
+
+	struct cursor link = cursor_over(data->d_buf, data->d_size, false);
+	const char *path = cursor_string(&link);
+	struct build_id id = build_id_from(link.pos, cursor_left(&link));
+
+	return id.size ? companions->open(companions->context, path, &id) : NULL;
+}
+
+struct debug_info *debug_info_open(const struct elf_file *file,
+				   const struct debug_companions *companions, bool demangle)
+{
+	struct debug_sections sections;
+
+	debug_sections_find(&sections, file, file->elf);
+	/* The DWARF of an object file, such as a kernel module, means nothing until relocated. */
+	if (!sections.of[DEBUG_INFO].size || file->header.e_type == ET_REL)
+		return NULL;
+
+	struct debug_info *info = xcalloc(1, sizeof(*info));
+
+	info->source.own = sections;
+	info->source.demangle = demangle;
+	info->source.binary_path =
+		xstrdup(companions->binary_path ? companions->binary_path : file->path);
+	info->common_file = open_common_file(file, companions);
+	if (info->common_file)
+		debug_sections_find(&info->source.common, info->common_file,
+				    info->common_file->elf);
+	find_code(info, file);
+	return info;
+}
+
+void debug_info_close(struct debug_info *info)
+{
+	if (!info)
+		return;
+	for (size_t i = 0; i < COUNT_OF(info->readers); i++)
+		debug_reader_close(info->readers[i]);
+	unit_index_free(&info->units);
+	debug_sections_free(&info->source.own);
+	debug_sections_free(&info->source.common);
+	if (info->common_file)
+		elf_file_close(info->common_file);
+	free(info->source.binary_path);
+	free(info);
+}
+
+static struct debug_reader *reader_for(struct debug_info *info, unsigned worker)
+{
+	if (!info->readers[worker])
+		info->readers[worker] = debug_reader_open(&info->source);
+	return info->readers[worker];
+}
+
+struct unit_task {
+	uint64_t order; /* the largest unit goes first, so that it does not end last */
+	uint64_t unit;
+	struct unit_places places;
+};
+
+struct batch {
+	struct debug_info *info;
+	unsigned detail;
+	VECTOR(struct unit_place) places; /* by unit, then by address */
+	VECTOR(struct unit_task) tasks;
+	uint64_t bytes; /* in all their units */
+};
+
+static void add_task(struct batch *batch, uint64_t unit, struct unit_places places)
+{
+	Dwarf_Die entry;
+	size_t size =
+		dwarf_offdie(batch->info->readers[0]->dwarf, unit, &entry) ? unit_size(&entry) : 0;
+
+	VECTOR_PUSH(&batch->tasks, { ~(uint64_t)size, unit, places });
+	/* A skeleton is tiny, but stands for a file. */
+	batch->bytes += MAX(size, BYTES_WORTH_A_READER / 32);
+}
+
+struct placed {
+	uint64_t unit, place;
+};
+
+static void plan(struct batch *batch, const struct unit_places *all)
+{
+	AUTO_FREE uint64_t *units = xreallocarray(NULL, all->count, sizeof(*units));
+	AUTO_VECTOR VECTOR(struct placed) order = { 0 };
+	struct unit_places run = *all;
+
+	unit_index_find(&batch->info->units, batch->info->readers[0]->dwarf, all, units);
+	for (size_t i = 0; i < all->count; i++)
+		if (units[i] != NO_UNIT)
+			VECTOR_PUSH(&order, { units[i], i });
+	VECTOR_SORT_BY_KEY(&order);
+	run.items = VECTOR_EXTEND(&batch->places, order.count);
+	run.count = 0;
+	for (size_t i = 0; i < order.count; i++) {
+		run.items[run.count++] = all->items[order.items[i].place];
+		if (i + 1 == order.count || order.items[i + 1].unit != order.items[i].unit) {
+			add_task(batch, order.items[i].unit, run);
+			run.items += run.count;
+			run.count = 0;
+		}
+	}
+	VECTOR_SORT_BY_KEY(&batch->tasks);
+}
+
+static void run_task(void *context, size_t index, unsigned worker)
+{
+	struct batch *batch = context;
+	struct unit_task *task = &batch->tasks.items[index];
+	struct debug_reader *reader = reader_for(batch->info, worker);
+
+	if (reader)
+		debug_reader_resolve(reader, task->unit, &task->places, batch->detail);
+}
+
+void debug_info_resolve(struct debug_info *info, struct resolution *places, size_t count,
+			unsigned detail, unsigned jobs)
+{
+	unsigned wanted = SECTIONS_FOR_ENTRIES | (detail & RESOLVE_LINES ? SECTIONS_FOR_LINES : 0);
+
+	if (!count)
+		return;
+	debug_sections_inflate(&info->source.own, wanted, jobs);
+	debug_sections_inflate(&info->source.common, wanted, jobs);
+	if (!reader_for(info, 0))
+		return;
+
+	AUTO_FREE struct unit_place *sorted = xreallocarray(NULL, count, sizeof(*sorted));
+	struct batch batch = { info, detail };
+
+	for (size_t i = 0; i < count; i++)
+		sorted[i] = (struct unit_place){ places[i].address, &places[i], NO_SCOPE };
+	sort_by_key(sorted, count, sizeof(*sorted));
+	plan(&batch, &(struct unit_places){ sorted, count, info->code_start, info->code_end });
+	parallel_for(MIN(jobs, 1 + batch.bytes / BYTES_WORTH_A_READER), batch.tasks.count, run_task,
+		     &batch);
+	vector_free(&batch.places);
+	vector_free(&batch.tasks);
+}
+
+const char *debug_info_missing_split_file(const struct debug_info *info)
+{
+	const char *first = NULL;
+
+	for (size_t i = 0; i < COUNT_OF(info->readers); i++) {
+		const char *name = info->readers[i] ? info->readers[i]->missing_split_file : NULL;
+
+		if (name && (!first || strcmp(name, first) < 0))
+			first = name;
+	}
+	return first;
+}

@@ -1,0 +1,215 @@
+#include "symbols/dwarf/reader.h"
+
+#include <dwarf.h>
+
+#include "base/file.h"
+
+struct debug_reader *debug_reader_open(const struct debug_source *source)
+{
+	Dwarf *dwarf = debug_handle_open(&source->own, SECTIONS_FOR_ENTRIES, source->binary_path);
+
+	if (!dwarf)
+		return NULL;
+
+	struct debug_reader *reader = xmalloc(sizeof(*reader));
+
+	*reader = (struct debug_reader){ source, dwarf, .names.demangle = source->demangle };
+	if (source->common.of[DEBUG_INFO].size || source->common.of[DEBUG_STR].size)
+		reader->common = debug_handle_open(&source->common, SECTIONS_FOR_ENTRIES, NULL);
+	if (reader->common)
+		dwarf_setalt(dwarf, reader->common);
+	return reader;
+}
+
+void debug_reader_close(struct debug_reader *reader)
+{
+	if (!reader)
+		return;
+	debug_handle_close(reader->dwarf);
+	debug_handle_close(reader->common);
+	function_names_free(&reader->names);
+	VECTOR_EACH(lines, &reader->line_tables)
+		line_table_close(&lines->table);
+	set_free(&reader->line_tables);
+	arena_free(&reader->results);
+	free(reader);
+}
+
+static const char *own_string(Dwarf_Die *entry, unsigned attribute)
+{
+	Dwarf_Attribute value;
+
+	return dwarf_formstring(dwarf_attr(entry, attribute, &value));
+}
+
+static uint64_t number_or(Dwarf_Attribute *attribute, uint64_t otherwise)
+{
+	Dwarf_Word number;
+
+	return dwarf_formudata(attribute, &number) == 0 ? number : otherwise;
+}
+
+static bool is_special_file(const char *folder, const char *middle, const char *name)
+{
+	AUTO_FREE char *path = xasprintf("%s%s%s", folder, middle, name);
+	struct stat status;
+
+	return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+}
+
+/* libdw opens split files by itself, and would wait for ever on a FIFO. */
+static bool may_open_split_file(const struct debug_reader *reader, const char *directory,
+				const char *name)
+{
+	const char *binary = reader->source->binary_path;
+	AUTO_FREE char *real = binary ? realpath(binary, NULL) : NULL;
+	AUTO_FREE char *folder =
+		real ? xstrndup(real, (size_t)(path_base_name(real) - real)) : xstrdup("/dev/");
+	AUTO_FREE char *below = xasprintf("%s%s", *directory == '/' ? "" : folder, directory);
+
+	if (real && is_special_file(real, "", ".dwp"))
+		return false;
+	if (*name == '/')
+		return !is_special_file(name, "", "");
+	return !is_special_file(folder, "", name) && !is_special_file(below, "/", name);
+}
+
+/* The unit that holds the entries: that in a .dwo or .dwp file if `unit` is only its skeleton. */
+static Dwarf_Die full_unit(struct debug_reader *reader, Dwarf_Die *unit)
+{
+	const char *name = own_string(unit, DW_AT_dwo_name);
+	const char *directory = own_string(unit, DW_AT_comp_dir);
+	Dwarf_Die split = { 0 };
+
+	if (!name && !(name = own_string(unit, DW_AT_GNU_dwo_name)))
+		return *unit;
+	if (may_open_split_file(reader, directory ? directory : "", name) &&
+	    dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0 && split.addr)
+		return split;
+	if (!reader->missing_split_file || strcmp(name, reader->missing_split_file) < 0)
+		reader->missing_split_file = name;
+	return *unit;
+}
+
+/* dwarf_formudata() would check it against .debug_line, which libdw is not shown. */
+static uint64_t line_table_offset(Dwarf_Die *unit, const struct debug_sections *sections)
+{
+	Dwarf_Attribute offset;
+	uint8_t size;
+
+	if (!dwarf_attr(unit, DW_AT_stmt_list, &offset) ||
+	    !dwarf_cu_die(unit->cu, unit, NULL, NULL, NULL, &size, NULL, NULL))
+		return UINT64_MAX;
+
+	struct cursor value = debug_section_at(sections, DEBUG_INFO,
+					       (uintptr_t)offset.valp -
+						       (uintptr_t)sections->of[DEBUG_INFO].bytes);
+	uint64_t number = size == 8 ? cursor_u64(&value) : cursor_u32(&value);
+
+	return value.overrun ? UINT64_MAX : number;
+}
+
+/* Good until the next call. */
+static struct line_table *line_table_of(struct debug_reader *reader, Dwarf_CU *unit)
+{
+	size_t count = reader->line_tables.count;
+	struct unit_lines *lines =
+		SET_ENTRY(&reader->line_tables, &(struct unit_lines){ unit }, table);
+	const struct debug_sections *sections = dwarf_cu_getdwarf(unit) == reader->dwarf
+							? &reader->source->own
+							: &reader->source->common;
+	Dwarf_Die entry;
+
+	if (reader->line_tables.count > count &&
+	    dwarf_cu_die(unit, &entry, NULL, NULL, NULL, NULL, NULL, NULL))
+		line_table_open(&lines->table, sections, line_table_offset(&entry, sections),
+				own_string(&entry, DW_AT_comp_dir));
+	return &lines->table;
+}
+
+/* A file's number counts in the unit where it stands. A split unit uses its skeleton's table. */
+static const char *path_of(struct debug_reader *reader, Dwarf_Die *skeleton, Dwarf_Attribute *file)
+{
+	if (!file)
+		return NULL;
+
+	Dwarf *dwarf = dwarf_cu_getdwarf(file->cu);
+	Dwarf_CU *unit =
+		dwarf == reader->dwarf || dwarf == reader->common ? file->cu : skeleton->cu;
+
+	return line_table_path(line_table_of(reader, unit), number_or(file, UINT64_MAX),
+			       &reader->results);
+}
+
+/* Here `file` and `line` are where the function was called, if it was inlined. */
+static struct source_frame describe(struct debug_reader *reader, Dwarf_Die *skeleton,
+				    Dwarf_Die *entry, unsigned detail)
+{
+	struct function_name name = function_name(&reader->names, entry);
+	struct source_frame frame = { .function = name.readable, .linkage_name = name.linkage };
+	Dwarf_Attribute value;
+
+	if (!(detail & RESOLVE_LINES))
+		return frame;
+	frame.file = path_of(reader, skeleton, dwarf_attr(entry, DW_AT_call_file, &value));
+	frame.line = number_or(dwarf_attr(entry, DW_AT_call_line, &value), 0);
+	frame.declared_file =
+		path_of(reader, skeleton, dwarf_attr_integrate(entry, DW_AT_decl_file, &value));
+	frame.declared_line = number_or(dwarf_attr_integrate(entry, DW_AT_decl_line, &value), 0);
+	return frame;
+}
+
+/* Without RESOLVE_INLINES there is one frame: the outermost function, at the innermost line. */
+static void give_frames(struct debug_reader *reader, const struct unit_place *place,
+			const scope_vector *scopes, const struct source_frame *described,
+			struct source_frame at, unsigned detail)
+{
+	bool inlines = detail & RESOLVE_INLINES && place->scope != NO_SCOPE;
+	uint32_t count = inlines ? scopes->items[place->scope].depth : 1;
+	struct source_frame *frames = arena_alloc(&reader->results, count * sizeof(*frames));
+
+	frames[0] = at;
+	for (uint32_t scope = place->scope, i = 0; scope != NO_SCOPE;
+	     scope = scopes->items[scope].caller, i += inlines) {
+		frames[i] = described[scope];
+		frames[i].file = at.file;
+		frames[i].line = at.line;
+		if (inlines)
+			at = described[scope];
+	}
+	place->resolution->frames = frames;
+	place->resolution->frame_count = count;
+}
+
+void debug_reader_resolve(struct debug_reader *reader, uint64_t offset,
+			  const struct unit_places *places, unsigned detail)
+{
+	AUTO_VECTOR scope_vector scopes = { 0 };
+	Dwarf_Die skeleton;
+
+	if (!dwarf_offdie(reader->dwarf, offset, &skeleton) ||
+	    !dwarf_diecu(&skeleton, &skeleton, NULL, NULL))
+		return;
+
+	Dwarf_Die unit = full_unit(reader, &skeleton);
+
+	scopes_find(&unit, places, &scopes);
+	if (detail & RESOLVE_LINES)
+		line_table_find(line_table_of(reader, skeleton.cu), places);
+
+	AUTO_FREE struct source_frame *described = xcalloc(scopes.count + 1, sizeof(*described));
+
+	for (size_t i = 0; i < scopes.count; i++)
+		if (detail & RESOLVE_INLINES || scopes.items[i].caller == NO_SCOPE)
+			described[i] = describe(reader, &skeleton, &scopes.items[i].entry, detail);
+	for (size_t i = 0; i < places->count; i++) {
+		const struct unit_place *place = &places->items[i];
+		struct source_frame at = { .line = place->line };
+
+		if (place->has_row)
+			at.file = line_table_path(line_table_of(reader, skeleton.cu), place->file,
+						  &reader->results);
+		if (place->scope != NO_SCOPE || at.file)
+			give_frames(reader, place, &scopes, described, at, detail);
+	}
+}

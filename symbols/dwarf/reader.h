@@ -1,0 +1,34 @@
+/* One thread's view of a binary's DWARF: libdw's handles change as they are read. */
+#pragma once
+
+#include "symbols/dwarf/function_names.h"
+#include "symbols/dwarf/lines.h"
+#include "symbols/dwarf/scopes.h"
+
+/* What the readers of one binary share, and do not change. */
+struct debug_source {
+	struct debug_sections own;
+	struct debug_sections common; /* of the file that dwz moved entries to; often empty */
+	char *binary_path;
+	bool demangle;
+};
+
+struct debug_reader {
+	const struct debug_source *source;
+	Dwarf *dwarf, *common;
+	struct function_names names;
+	SET(struct unit_lines {
+		const Dwarf_CU *unit;
+		struct line_table table;
+	}) line_tables;
+	struct arena results;
+	const char *missing_split_file; /* the first of them in the alphabet */
+};
+
+/* NULL if libdw can make nothing of the source. */
+struct debug_reader *debug_reader_open(const struct debug_source *source);
+void debug_reader_close(struct debug_reader *reader);
+
+/* Gives frames to the places of the unit whose first entry is at `offset`. */
+void debug_reader_resolve(struct debug_reader *reader, uint64_t offset,
+			  const struct unit_places *places, unsigned detail);

@@ -1,0 +1,23 @@
+/* The functions, inlined ones too, that hold a unit's places. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "symbols/dwarf/places.h"
+
+enum {
+	/* Entries nested deeper are passed over. The standard libraries of Rust and C++ reach 60.
+	 */
+	DWARF_MOST_NESTING = 1024
+};
+
+struct scope {
+	Dwarf_Die entry;
+	uint32_t caller; /* what it was inlined into, which comes earlier, or NO_SCOPE */
+	uint32_t depth;	 /* 1 if it was not inlined */
+};
+
+typedef VECTOR(struct scope) scope_vector;
+
+/* Walks `unit`, appends the scopes that hold a place, and sets each place's `scope`. */
+void scopes_find(Dwarf_Die *unit, const struct unit_places *places, scope_vector *scopes);

@@ -1,0 +1,107 @@
+#include "symbols/dwarf/units.h"
+
+enum {
+	/* Units can share one long list. Real binaries have a range or two for each function. */
+	MOST_UNIT_RANGES = 1 << 24
+};
+
+static void read_listed(struct unit_index *index, Dwarf *dwarf)
+{
+	Dwarf_Aranges *ranges;
+	size_t count;
+
+	index->has_listed = true;
+	if (dwarf_getaranges(dwarf, &ranges, &count) != 0)
+		return;
+	for (size_t i = 0; i < count; i++) {
+		Dwarf_Addr start;
+		Dwarf_Word length;
+		Dwarf_Off unit;
+
+		if (dwarf_getarangeinfo(dwarf_onearange(ranges, i), &start, &length, &unit) == 0)
+			VECTOR_PUSH(&index->listed, { unit, start, start + length });
+	}
+	VECTOR_SORT_BY_KEY(&index->listed);
+}
+
+/* clang writes no .debug_aranges, and a binary can mix its units with gcc's. */
+static void read_unlisted(struct unit_index *index, Dwarf *dwarf)
+{
+	size_t header_size;
+
+	index->has_unlisted = true;
+	for (Dwarf_Off offset = 0, next; dwarf_next_unit(dwarf, offset, &next, &header_size, NULL,
+							 NULL, NULL, NULL, NULL, NULL) == 0 &&
+					 next > offset;
+	     offset = next) {
+		uint64_t unit = offset + header_size;
+		const struct unit_range *listed = VECTOR_FLOOR(&index->listed, unit);
+		Dwarf_Addr base, start, end;
+		Dwarf_Die entry;
+
+		if ((listed && listed->unit == unit) || !dwarf_offdie(dwarf, unit, &entry))
+			continue;
+		for (ptrdiff_t at = 0; index->unlisted.count < MOST_UNIT_RANGES &&
+				       (at = dwarf_ranges(&entry, at, &base, &start, &end)) > 0;)
+			VECTOR_PUSH(&index->unlisted, { unit, start, end });
+	}
+}
+
+/* `skip` leads from a place to the first one from there on that has no unit yet. */
+static size_t next_unclaimed(size_t *skip, size_t place)
+{
+	while (skip[place] != place)
+		place = skip[place] = skip[skip[place]];
+	return place;
+}
+
+static void claim(const struct unit_range *range, const struct unit_places *places, size_t *skip,
+		  uint64_t *units)
+{
+	if (!places_is_live(places, range->start))
+		return;
+	for (size_t i = next_unclaimed(skip, places_from(places, range->start));
+	     i < places->count && places->items[i].address < range->end;
+	     i = next_unclaimed(skip, i)) {
+		units[i] = range->unit;
+		skip[i] = i + 1;
+	}
+}
+
+void unit_index_find(struct unit_index *index, Dwarf *dwarf, const struct unit_places *places,
+		     uint64_t *units)
+{
+	AUTO_FREE size_t *skip = xreallocarray(NULL, places->count + 1, sizeof(*skip));
+
+	for (size_t i = 0; i <= places->count; i++)
+		skip[i] = i;
+	for (size_t i = 0; i < places->count; i++)
+		units[i] = NO_UNIT;
+	if (!index->has_listed)
+		read_listed(index, dwarf);
+	VECTOR_EACH(range, &index->listed)
+		claim(range, places, skip, units);
+	if (next_unclaimed(skip, 0) == places->count)
+		return;
+	if (!index->has_unlisted)
+		read_unlisted(index, dwarf);
+	VECTOR_EACH(range, &index->unlisted)
+		claim(range, places, skip, units);
+}
+
+void unit_index_free(struct unit_index *index)
+{
+	vector_free(&index->listed);
+	vector_free(&index->unlisted);
+}
+
+size_t unit_size(Dwarf_Die *unit)
+{
+	Dwarf_Off offset = dwarf_dieoffset(unit), next;
+	Dwarf *dwarf = dwarf_cu_getdwarf(unit->cu);
+
+	if (dwarf_next_unit(dwarf, offset - dwarf_cuoffset(unit), &next, NULL, NULL, NULL, NULL,
+			    NULL, NULL, NULL) != 0)
+		return 0;
+	return next > offset ? next - offset : 0;
+}

@@ -1,0 +1,31 @@
+/* Which compilation unit holds each address. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "symbols/dwarf/places.h"
+
+struct unit_range {
+	uint64_t unit; /* the offset of its first entry; the sort key */
+	uint64_t start, end;
+};
+
+/* All zeros is an index of which nothing has been read yet. */
+struct unit_index {
+	VECTOR(struct unit_range) listed;   /* in .debug_aranges */
+	VECTOR(struct unit_range) unlisted; /* read from the other units, which takes longer */
+	bool has_listed, has_unlisted;
+};
+
+#define NO_UNIT UINT64_MAX
+
+/*
+ * Sets units[i] for each place. Of several units that claim an address it takes the first, whose
+ * copy of the code is the one that linkers keep.
+ */
+void unit_index_find(struct unit_index *index, Dwarf *dwarf, const struct unit_places *places,
+		     uint64_t *units);
+void unit_index_free(struct unit_index *index);
+
+/* The bytes from a unit's first entry to the unit's end. */
+size_t unit_size(Dwarf_Die *unit);
