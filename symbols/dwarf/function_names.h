@@ -11,18 +11,22 @@ struct function_name {
 	const char *readable, *linkage; /* either may be NULL */
 };
 
+struct named_function {
+	const void *entry;
+	struct function_name name;
+};
+
+struct family {
+	const void *parent;
+	size_t first, count;
+};
+
 /* The caches of one libdw handle. All zeros is empty. */
 struct function_names {
 	bool demangle;
-	SET(struct named_function {
-		const void *entry;
-		struct function_name name;
-	}) known;
+	SET(struct named_function) known;
 	/* DWARF has no links to parents, so they are found from above, in lists of children. */
-	SET(struct family {
-		const void *parent;
-		size_t first, count;
-	}) families;
+	SET(struct family) families;
 	VECTOR(uint64_t) children; /* their addresses */
 	struct output text;
 	struct arena strings;

@@ -13,14 +13,16 @@ struct debug_source {
 	bool demangle;
 };
 
+struct unit_lines {
+	const Dwarf_CU *unit;
+	struct line_table table;
+};
+
 struct debug_reader {
 	const struct debug_source *source;
 	Dwarf *dwarf, *common;
 	struct function_names names;
-	SET(struct unit_lines {
-		const Dwarf_CU *unit;
-		struct line_table table;
-	}) line_tables;
+	SET(struct unit_lines) line_tables;
 	struct arena results;
 	const char *missing_split_file; /* the first of them in the alphabet */
 };
