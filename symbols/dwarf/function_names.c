@@ -118,14 +118,13 @@ static size_t find_qualifiers(struct function_names *names, Dwarf_Die entry,
 			parts[count++] = linkage;
 			break;
 		}
+		if (!name && tag == DW_TAG_namespace)
+			name = "(anonymous namespace)";
+		else if (!name && tag != DW_TAG_lexical_block)
+			name = strncmp(parts[count - 1], "operator()", 10) ? "{unnamed type}"
+									   : "{lambda}";
 		if (name)
 			parts[count++] = name;
-		else if (tag == DW_TAG_namespace)
-			parts[count++] = "(anonymous namespace)";
-		else if (tag != DW_TAG_lexical_block)
-			parts[count++] = strncmp(parts[count - 1], "operator()", 10)
-						 ? "{unnamed type}"
-						 : "{lambda}";
 	}
 	return count;
 }
