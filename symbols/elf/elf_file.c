@@ -178,23 +178,28 @@ void elf_file_close(struct elf_file *file)
 	free(file);
 }
 
+const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *header)
+{
+	size_t names;
+
+	return elf_getshdrstrndx(file->elf, &names) ? NULL
+						    : elf_strptr(file->elf, names, header->sh_name);
+}
+
 /* By `name`, or if that is NULL by `type`. */
 static Elf_Scn *find_section(const struct elf_file *file, const char *name, uint32_t type,
 			     GElf_Shdr *header)
 {
 	GElf_Shdr own;
-	size_t names = 0;
 
 	if (!header)
 		header = &own;
-	if (name && elf_getshdrstrndx(file->elf, &names))
-		return NULL;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
 		if (!gelf_getshdr(section, header) || header->sh_type == SHT_NOBITS ||
 		    !header->sh_size)
 			continue;
 
-		const char *found = name ? elf_strptr(file->elf, names, header->sh_name) : NULL;
+		const char *found = name ? elf_file_section_name(file, header) : NULL;
 
 		if (name ? found && !strcmp(found, name) : header->sh_type == type)
 			return section;

@@ -52,6 +52,8 @@ void elf_check_memory(void);
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
 /* The same for the first section of a type. */
 Elf_Scn *elf_file_section_of_type(const struct elf_file *file, uint32_t type, GElf_Shdr *header);
+/* NULL if it has none. */
+const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *header);
 /* A part of the image; empty if it reaches past the end. */
 struct cursor elf_file_bytes(const struct elf_file *file, uint64_t offset, uint64_t size);
 /* A section's bytes as they are in the image; empty if it is absent. */

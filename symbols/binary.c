@@ -1,0 +1,221 @@
+#include "base/parallel.h"
+#include "symbols/binary_state.h"
+#include "symbols/dwarf/debug_info.h"
+#include "symbols/unwind/unwind_table.h"
+
+/* The last process with each pid that made code. */
+struct jit_process {
+	int64_t pid;
+	uint64_t start;
+};
+
+struct symbolizer *symbolizer_create(const struct symbol_options *options,
+				     const struct symbol_context *context)
+{
+	struct symbolizer *symbolizer = xcalloc(1, sizeof(*symbolizer));
+
+	places_init(&symbolizer->places, options, context);
+	kernel_init(&symbolizer->kernel, &symbolizer->places);
+	pthread_mutex_init(&symbolizer->lock, NULL);
+	return symbolizer;
+}
+
+static void binary_destroy(struct binary *binary)
+{
+	if (binary->unwind_table)
+		unwind_table_close(binary->unwind_table);
+	if (binary->dwarf)
+		debug_info_close(binary->dwarf);
+	set_free(&binary->readable_names);
+	jit_free(&binary->jit);
+	symbol_table_free(&binary->elf.table);
+	plt_free(&binary->elf.plt);
+	elf_file_close(binary->elf.mini_debug_info);
+	found_files_free(&binary->files);
+	search_log_free(&binary->log);
+	free(binary);
+}
+
+void symbolizer_destroy(struct symbolizer *symbolizer)
+{
+	if (!symbolizer)
+		return;
+	VECTOR_EACH(binary, &symbolizer->binaries)
+		binary_destroy(*binary);
+	vector_free(&symbolizer->binaries);
+	set_free(&symbolizer->jit_processes);
+	kernel_free(&symbolizer->kernel);
+	places_free(&symbolizer->places);
+	free(symbolizer);
+}
+
+/* "/lib/modules/6.1/nf-nat.ko.xz" is "[nf_nat]", as the kernel itself spells it. */
+static const char *module_name(struct search_log *log, const char *path)
+{
+	const char *base = path_base_name(path);
+	AUTO_FREE char *name =
+		base[0] == '[' ? xstrdup(base) : xasprintf("[%.*s]", (int)strcspn(base, "."), base);
+
+	for (char *dash = name; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return search_log_format(log, "%s", name);
+}
+
+static const char *name_of(struct binary *binary)
+{
+	const char *path = binary->identity.path;
+
+	switch (binary->identity.kind) {
+	case BINARY_KERNEL:
+		return "[kernel.kallsyms]";
+	case BINARY_MODULE:
+		return module_name(&binary->log, path);
+	case BINARY_KERNEL_CODE:
+		return path;
+	default:
+		return path_base_name(path);
+	}
+}
+
+struct binary *symbolizer_add(struct symbolizer *symbolizer, const struct binary_identity *identity)
+{
+	struct binary *binary = xcalloc(1, sizeof(*binary));
+
+	binary->symbolizer = symbolizer;
+	binary->identity = *identity;
+	binary->identity.path =
+		arena_string(&binary->log.text, identity->path, strlen(identity->path));
+	binary->name = name_of(binary);
+	pthread_mutex_init(&binary->lock, NULL);
+	pthread_mutex_init(&binary->companion_lock, NULL);
+	if (identity->kind == BINARY_KERNEL)
+		kernel_identify(&symbolizer->kernel, &binary->identity);
+
+	LOCK_SCOPE(&symbolizer->lock);
+
+	VECTOR_PUSH(&symbolizer->binaries, binary);
+	if (identity->kind == BINARY_JIT) {
+		struct jit_process *last = SET_ENTRY(&symbolizer->jit_processes,
+						     &(struct jit_process){ identity->pid }, start);
+
+		last->start = MAX(last->start, identity->process_start);
+	}
+	return binary;
+}
+
+const struct binary_identity *binary_identity(const struct binary *binary)
+{
+	return &binary->identity;
+}
+
+const char *binary_name(const struct binary *binary)
+{
+	return binary->name;
+}
+
+void binary_set_build_id(struct binary *binary, const struct build_id *id)
+{
+	LOCK_SCOPE(&binary->lock);
+
+	if (binary->was_sought)
+		return;
+	binary->identity.build_id = *id;
+	if (binary->identity.kind == BINARY_KERNEL)
+		kernel_identify(&binary->symbolizer->kernel, &binary->identity);
+}
+
+static uint64_t start_of_successor(const struct binary *binary)
+{
+	struct symbolizer *symbolizer = binary->symbolizer;
+	LOCK_SCOPE(&symbolizer->lock);
+	uint64_t last = SET_ENTRY(&symbolizer->jit_processes,
+				  &(struct jit_process){ binary->identity.pid }, start)
+				->start;
+
+	return last > binary->identity.process_start ? last : 0;
+}
+
+void binary_find_files(struct binary *binary)
+{
+	if (binary->was_sought)
+		return;
+	binary->was_sought = true;
+
+	struct places *places = &binary->symbolizer->places;
+	struct kernel *kernel = &binary->symbolizer->kernel;
+	AUTO(search_end)
+	struct search search =
+		search_begin(places, &binary->identity, &binary->log, &binary->files);
+
+	switch (binary->identity.kind) {
+	case BINARY_FILE:
+		search_everywhere(&search);
+		break;
+	case BINARY_VDSO:
+		kernel_search_vdso(kernel, &search);
+		break;
+	case BINARY_KERNEL:
+		binary->kernel_list = kernel_search(kernel, &search);
+		break;
+	case BINARY_MODULE:
+		binary->kernel_list = kernel_search_module(kernel, &search, binary->name);
+		break;
+	case BINARY_JIT:
+		jit_find_map(&binary->jit, places, &binary->identity, start_of_successor(binary),
+			     &binary->log);
+		break;
+	case BINARY_KERNEL_CODE:
+	case BINARY_OPAQUE:
+		break;
+	}
+}
+
+void binary_add_jitdump(struct binary *binary, const char *path)
+{
+	LOCK_SCOPE(&binary->lock);
+
+	if (!binary->jitdump_path)
+		binary->jitdump_path = arena_string(&binary->log.text, path, strlen(path));
+}
+
+void binary_find_jitdump(struct binary *binary)
+{
+	if (!binary->jitdump_path || binary->jitdump_was_sought)
+		return;
+	jit_find_dump(&binary->jit, &binary->symbolizer->places, &binary->identity,
+		      binary->jitdump_path, &binary->log);
+	atomic_store_explicit(&binary->jitdump_was_sought, true, memory_order_release);
+}
+
+struct jit_place binary_jit_place(struct binary *binary, uint64_t address, uint64_t time)
+{
+	if (LIKELY(atomic_load_explicit(&binary->jitdump_was_sought, memory_order_acquire)))
+		return jit_place(&binary->jit, address, time);
+
+	LOCK_SCOPE(&binary->lock);
+
+	binary_find_jitdump(binary);
+	return jit_place(&binary->jit, address, time);
+}
+
+static const struct elf_file *debug_file_of(void *context)
+{
+	const struct found_files *files = context;
+
+	return files->dwarf ?: files->symbols;
+}
+
+struct unwind_table *binary_unwind_table(struct binary *binary)
+{
+	if (binary->identity.kind != BINARY_FILE && binary->identity.kind != BINARY_VDSO)
+		return NULL;
+
+	LOCK_SCOPE(&binary->lock);
+
+	binary_find_files(binary);
+	if (!binary->unwind_table_was_opened && binary->files.code)
+		binary->unwind_table =
+			unwind_table_open(binary->files.code, debug_file_of, &binary->files);
+	binary->unwind_table_was_opened = true;
+	return binary->unwind_table;
+}

@@ -1,0 +1,52 @@
+/* The insides of a binary, for the files that implement binary.h. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "symbols/elf/plt.h"
+#include "symbols/jit/jit.h"
+#include "symbols/kernel/kernel.h"
+
+struct symbolizer {
+	struct places places;
+	struct kernel kernel;
+	pthread_mutex_t lock; /* for what follows */
+	VECTOR(struct binary *) binaries;
+	SET(struct jit_process) jit_processes;
+};
+
+/* What an ELF file's symbols need, which is made when the first is asked for. */
+struct elf_names {
+	bool is_loaded;
+	struct symbol_table table;
+	struct plt plt;
+	struct elf_file *mini_debug_info;
+	bool has_bias;
+	uint64_t bias; /* if so, a position less this is an address */
+};
+
+struct binary {
+	struct symbolizer *symbolizer;
+	struct binary_identity identity;
+	const char *name;
+	pthread_mutex_t lock, companion_lock;
+	struct search_log log; /* it also holds the binary's other strings */
+
+	bool was_sought;
+	struct found_files files;
+	struct elf_names elf;
+	const struct kernel_list *kernel_list;
+
+	struct jit jit;
+	const char *jitdump_path;
+	atomic_bool jitdump_was_sought;
+
+	SET(struct readable_name) readable_names;
+	bool dwarf_was_opened, unwind_table_was_opened;
+	struct debug_info *dwarf;
+	struct unwind_table *unwind_table;
+};
+
+/* These need the lock, and do their work once. */
+void binary_find_files(struct binary *binary);
+void binary_find_jitdump(struct binary *binary);

@@ -1,0 +1,269 @@
+#include "symbols/elf/symbol_table.h"
+
+#include <limits.h>
+
+#include "base/sort.h"
+
+enum {
+	NO_OUTER = UINT32_MAX,
+	DEEPEST_NESTING = 16,
+	LONGEST_COMPARED_NAME = 4096
+};
+
+struct table_symbol {
+	uint64_t start, end; /* without a size, `end` is at first that of its section */
+	const char *name;
+	uint32_t outer; /* the symbol within which this one starts */
+	uint8_t binding;
+	bool has_size;
+};
+
+struct elf_symbols elf_symbols_in(const struct elf_file *file, Elf_Scn *section)
+{
+	struct elf_symbols symbols = { 0 };
+	GElf_Shdr header, strings;
+
+	if (!gelf_getshdr(section, &header) ||
+	    !gelf_getshdr(elf_getscn(file->elf, header.sh_link), &strings))
+		return symbols;
+	symbols.names = elf_file_bytes(file, strings.sh_offset, strings.sh_size);
+	symbols.entries = elf_getdata(section, NULL);
+	if (!symbols.entries)
+		elf_check_memory();
+	else if (cursor_left(&symbols.names) && !symbols.names.end[-1])
+		symbols.count = MIN(symbols.entries->d_size /
+					    gelf_fsize(file->elf, ELF_T_SYM, 1, EV_CURRENT),
+				    INT_MAX);
+	if (header.sh_type == SHT_SYMTAB)
+		symbols.long_section_indexes =
+			elf_getdata(elf_file_section_of_type(file, SHT_SYMTAB_SHNDX, NULL), NULL);
+	return symbols;
+}
+
+const char *elf_symbols_get(const struct elf_symbols *symbols, size_t index, GElf_Sym *symbol,
+			    uint32_t *section)
+{
+	uint32_t long_index = 0;
+
+	if (index >= symbols->count ||
+	    !gelf_getsymshndx(symbols->entries, symbols->long_section_indexes, (int)index, symbol,
+			      &long_index) ||
+	    symbol->st_name >= cursor_left(&symbols->names))
+		return NULL;
+	if (section)
+		*section = symbol->st_shndx < SHN_LORESERVE ? symbol->st_shndx : long_index;
+	return (const char *)symbols->names.pos + symbol->st_name;
+}
+
+uint64_t elf_symbol_value(const struct elf_file *file, const char *name)
+{
+	struct elf_symbols symbols =
+		elf_symbols_in(file, elf_file_section_of_type(file, SHT_SYMTAB, NULL));
+
+	/* Global symbols come last. */
+	for (size_t i = symbols.count; i--;) {
+		GElf_Sym symbol;
+		const char *found = elf_symbols_get(&symbols, i, &symbol, NULL);
+
+		if (found && !strcmp(found, name))
+			return symbol.st_value;
+	}
+	return 0;
+}
+
+/* Empty for a section that holds no code. */
+struct code_section {
+	uint64_t start, end;
+};
+
+typedef VECTOR(struct code_section) code_sections;
+
+/*
+ * The kernel puts a module's lasting code sections one after another. It enlarges those that hold
+ * its own stubs, by an amount that the file does not tell, so the places of later ones are unknown.
+ */
+static struct code_section place_in_module(const char *name, const GElf_Shdr *header,
+					   uint64_t *used)
+{
+	if (!name || !strcmp(name, ".plt") || !strcmp(name, ".stubs") ||
+	    !strcmp(name, ".text.ftrace_trampoline"))
+		*used = UINT64_MAX;
+	if (*used > UINT32_MAX || !strncmp(name, ".init", 5))
+		return (struct code_section){ 0 };
+
+	uint64_t start = roundup(*used, MAX(header->sh_addralign, 1));
+
+	*used = start + header->sh_size;
+	return (struct code_section){ start, *used };
+}
+
+static void list_code_sections(const struct elf_file *file, code_sections *sections)
+{
+	const uint64_t code = SHF_ALLOC | SHF_EXECINSTR;
+	uint64_t used = 0;
+
+	VECTOR_PUSH(sections, (struct code_section){ 0 });
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		GElf_Shdr header;
+		struct code_section place = { 0 };
+
+		if (gelf_getshdr(section, &header) && (header.sh_flags & code) == code)
+			place = file->header.e_type == ET_REL
+					? place_in_module(elf_file_section_name(file, &header),
+							  &header, &used)
+					: (struct code_section){ header.sh_addr,
+								 header.sh_addr + header.sh_size };
+		VECTOR_PUSH(sections, place);
+	}
+}
+
+static bool names_code(const GElf_Sym *symbol, const char *name)
+{
+	switch (GELF_ST_TYPE(symbol->st_info)) {
+	case STT_FUNC:
+	case STT_GNU_IFUNC:
+	case STT_OBJECT:
+		return symbol->st_name;
+	case STT_NOTYPE:
+		/* Not the marks that assemblers and annobin leave: $x, $d, .L1, .annobin_start. */
+		return name[0] && name[0] != '$' && name[0] != '.';
+	default:
+		return false;
+	}
+}
+
+/* On big-endian ppc64 a function's symbol is that of a descriptor, which holds its address. */
+static void follow_descriptor(const struct elf_file *file, const GElf_Shdr *descriptors,
+			      GElf_Sym *symbol, struct code_section *section)
+{
+	uint64_t at = symbol->st_value - descriptors->sh_addr;
+
+	if (at >= descriptors->sh_size)
+		return;
+
+	struct cursor descriptor = elf_file_bytes(file, descriptors->sh_offset + at, 8);
+
+	symbol->st_value = cursor_u64(&descriptor);
+	*section = (struct code_section){ symbol->st_value, symbol->st_value + symbol->st_size };
+}
+
+void symbol_table_add(struct symbol_table *table, const struct elf_file *file, uint32_t type)
+{
+	struct elf_symbols symbols =
+		elf_symbols_in(file, elf_file_section_of_type(file, type, NULL));
+	AUTO_VECTOR code_sections sections = { 0 };
+	GElf_Shdr descriptors;
+	bool has_descriptors =
+		file->header.e_machine == EM_PPC64 && elf_file_section(file, ".opd", &descriptors);
+
+	list_code_sections(file, &sections);
+	VECTOR_RESERVE(&table->symbols, symbols.count);
+	for (size_t i = 0; i < symbols.count; i++) {
+		GElf_Sym symbol;
+		uint32_t index;
+		const char *name = elf_symbols_get(&symbols, i, &symbol, &index);
+
+		/* Among exported symbols alone, the next is no guide to where one ends. */
+		if (!name || index >= sections.count || !names_code(&symbol, name) ||
+		    (type == SHT_DYNSYM && !symbol.st_size))
+			continue;
+
+		struct code_section section = sections.items[index];
+
+		if (has_descriptors)
+			follow_descriptor(file, &descriptors, &symbol, &section);
+
+		uint64_t start =
+			symbol.st_value + (file->header.e_type == ET_REL ? section.start : 0);
+
+		if (file->header.e_machine == EM_ARM)
+			start &= ~(uint64_t)1; /* marks Thumb code */
+		if (start >= section.start && start < section.end)
+			VECTOR_PUSH(&table->symbols,
+				    (struct table_symbol){
+					    .start = start,
+					    .end = symbol.st_size
+							   ? saturating_add(start, symbol.st_size)
+							   : section.end,
+					    .name = name,
+					    .binding = GELF_ST_BIND(symbol.st_info),
+					    .has_size = symbol.st_size,
+				    });
+	}
+}
+
+static size_t leading_underscores(const char *name)
+{
+	size_t count = 0;
+
+	while (name[count] == '_' && count < LONGEST_COMPARED_NAME)
+		count++;
+	return count == 1 && (name[1] == 'Z' || name[1] == 'R') ? 0 : count;
+}
+
+/* Of two names for one address, the one that perf shows too, so that reports can be compared. */
+static bool is_better_alias(const struct table_symbol *new, const struct table_symbol *old)
+{
+	if (new->has_size != old->has_size)
+		return new->has_size;
+	if ((new->binding == STB_WEAK) != (old->binding == STB_WEAK))
+		return old->binding == STB_WEAK;
+	if ((new->binding == STB_GLOBAL) != (old->binding == STB_GLOBAL))
+		return new->binding == STB_GLOBAL;
+
+	int order = COMPARE(leading_underscores(new->name), leading_underscores(old->name));
+
+	return order ? order < 0
+		     : strnlen(new->name, LONGEST_COMPARED_NAME) >
+			       strnlen(old->name, LONGEST_COMPARED_NAME);
+}
+
+void symbol_table_finish(struct symbol_table *table)
+{
+	VECTOR_SORT_BY_KEY(&table->symbols);
+
+	struct table_symbol *all = table->symbols.items;
+	uint32_t kept = 0, open = NO_OUTER;
+
+	for (size_t i = 0; i < table->symbols.count;) {
+		struct table_symbol best = all[i];
+		uint64_t end = 0;
+
+		for (; i < table->symbols.count && all[i].start == best.start; i++) {
+			if (all[i].name != best.name && is_better_alias(&all[i], &best))
+				best = all[i];
+			if (all[i].has_size)
+				end = MAX(end, all[i].end);
+		}
+		best.end = end ? end : best.end;
+		if (kept && !all[kept - 1].has_size)
+			all[kept - 1].end = MIN(all[kept - 1].end, best.start);
+		while (open != NO_OUTER && all[open].end <= best.start)
+			open = all[open].outer;
+		/* A label inside a function does not split it. */
+		if (open != NO_OUTER && !best.has_size)
+			continue;
+		best.outer = open;
+		open = kept;
+		all[kept++] = best;
+	}
+	table->symbols.count = kept;
+}
+
+struct symbol symbol_table_find(const struct symbol_table *table, uint64_t address)
+{
+	const struct table_symbol *found = VECTOR_FLOOR(&table->symbols, address);
+
+	for (int depth = 0; found && depth < DEEPEST_NESTING; depth++) {
+		if (address < found->end)
+			return (struct symbol){ found->name, found->start,
+						found->end - found->start };
+		found = found->outer == NO_OUTER ? NULL : &table->symbols.items[found->outer];
+	}
+	return (struct symbol){ 0 };
+}
+
+void symbol_table_free(struct symbol_table *table)
+{
+	vector_free(&table->symbols);
+}

@@ -1,0 +1,34 @@
+/* The code symbols of ELF files, by address. All zeros is empty. It borrows the files' names. */
+#pragma once
+
+#include "symbols/elf/elf_file.h"
+#include "symbols/symbol.h"
+
+struct symbol_table {
+	VECTOR(struct table_symbol) symbols;
+};
+
+/*
+ * Adds the file's SHT_SYMTAB or SHT_DYNSYM. A kernel module's symbols get their distance from the
+ * address that it is loaded at.
+ */
+void symbol_table_add(struct symbol_table *table, const struct elf_file *file, uint32_t type);
+/* Call it once, between adding and finding. */
+void symbol_table_finish(struct symbol_table *table);
+struct symbol symbol_table_find(const struct symbol_table *table, uint64_t address);
+void symbol_table_free(struct symbol_table *table);
+
+/* A symbol section and its strings. */
+struct elf_symbols {
+	Elf_Data *entries, *long_section_indexes;
+	size_t count;
+	struct cursor names;
+};
+
+/* Empty if `section` is NULL or unreadable. */
+struct elf_symbols elf_symbols_in(const struct elf_file *file, Elf_Scn *section);
+/* The name, or NULL if there is no such symbol. `section` may be NULL. */
+const char *elf_symbols_get(const struct elf_symbols *symbols, size_t index, GElf_Sym *symbol,
+			    uint32_t *section);
+/* The value of the symbol with that name in .symtab, or 0. */
+uint64_t elf_symbol_value(const struct elf_file *file, const char *name);

@@ -1,0 +1,109 @@
+#include "symbols/find/origin.h"
+
+#include <sys/utsname.h>
+
+/* File dates come from a clock that lags by up to a tick. */
+#define TICK (SECOND / 50)
+
+int64_t date_from(int64_t seconds, int64_t nanoseconds)
+{
+	return MAX(MIN(seconds, DISTANT_FUTURE / SECOND - 1), DISTANT_PAST / SECOND) * SECOND +
+	       nanoseconds;
+}
+
+static int64_t read_clock(clockid_t clock)
+{
+	struct timespec now = { 0 };
+
+	clock_gettime(clock, &now);
+	return date_from(now.tv_sec, now.tv_nsec);
+}
+
+/* Times come from the input; these are small enough to add. */
+static int64_t bounded(uint64_t time)
+{
+	return (int64_t)MIN(time, (uint64_t)DISTANT_FUTURE / 2);
+}
+
+/* The perf clock starts a little apart from the system's, and no time server corrects it. */
+static int64_t clock_error(uint64_t time)
+{
+	return SECOND / 2 + bounded(time) / 5000;
+}
+
+static bool counts_from_boot(const struct symbol_context *context)
+{
+	return !context->has_clock_id || context->clock_id == CLOCK_MONOTONIC ||
+	       context->clock_id == CLOCK_MONOTONIC_RAW || context->clock_id == CLOCK_BOOTTIME;
+}
+
+static int64_t wall_clock_date(const struct symbol_context *context, uint64_t time)
+{
+	return date_from((int64_t)((time + (uint64_t)context->wall_clock_offset) / SECOND),
+			 (int64_t)((time + (uint64_t)context->wall_clock_offset) % SECOND));
+}
+
+static void compare(const char *recorded, const char *own, bool *same, bool *other)
+{
+	if (recorded && *recorded) {
+		*same = !strcmp(recorded, own);
+		*other = !*same;
+	}
+}
+
+struct origin origin_of(const struct symbol_context *context)
+{
+	int64_t now = read_clock(CLOCK_REALTIME);
+	struct origin origin = {
+		.context = *context,
+		.written = context->written.tv_sec
+				   ? date_from(context->written.tv_sec, context->written.tv_nsec)
+				   : DISTANT_FUTURE,
+		.boot = now - read_clock(CLOCK_BOOTTIME),
+		.clock_zero = now - read_clock(CLOCK_MONOTONIC),
+	};
+	struct utsname machine = { 0 };
+
+	uname(&machine);
+	compare(context->host, machine.nodename, &origin.same_host, &origin.other_host);
+	compare(context->kernel_release, machine.release, &origin.same_release,
+		&origin.other_release);
+
+	/* It cannot have been written before this machine had been up for that long. */
+	uint64_t uptime = counts_from_boot(context) ? context->last_time : 0;
+	int64_t end = MIN(origin_latest(&origin, context->last_time), now);
+
+	origin.may_be_this_boot = !origin.other_host && !origin.other_release &&
+				  end >= origin.boot + bounded(uptime) - 10 * clock_error(uptime);
+	return origin;
+}
+
+int64_t origin_latest(const struct origin *origin, uint64_t time)
+{
+	const struct symbol_context *context = &origin->context;
+
+	if (!time)
+		time = context->first_time;
+	if (time && context->has_wall_clock)
+		return wall_clock_date(context, time) + TICK;
+	if (!time || time > context->last_time || origin->written == DISTANT_FUTURE)
+		return origin->written;
+
+	int64_t before_end = bounded(context->last_time - time);
+
+	return MIN(origin->written, origin->written - before_end + before_end / 1000 + TICK);
+}
+
+struct date_range origin_estimate(const struct origin *origin, uint64_t time)
+{
+	int64_t latest = origin_latest(origin, time);
+
+	if (time && origin->context.has_wall_clock)
+		return (struct date_range){ latest - 2 * TICK, latest };
+	if (!time || !origin->may_be_this_boot || !counts_from_boot(&origin->context))
+		return (struct date_range){ DISTANT_PAST, latest };
+	return (struct date_range){
+		MIN(latest, origin->boot + bounded(time)) - clock_error(time),
+		MIN(latest, origin->clock_zero + bounded(time) + clock_error(time)),
+	};
+}

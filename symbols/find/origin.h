@@ -1,0 +1,37 @@
+/*
+ * Where and when a recording was made, as seen from this machine. A recording rarely holds the
+ * time of day, so its moments are known only within bounds. Dates are nanoseconds since 1970.
+ */
+#pragma once
+
+#include "symbols/binary.h"
+
+#define SECOND INT64_C(1000000000)
+#define DISTANT_PAST (INT64_MIN / 4)
+#define DISTANT_FUTURE (INT64_MAX / 2)
+
+struct origin {
+	struct symbol_context context;
+	/* Both of a pair are false if the recording does not say. */
+	bool same_host, other_host;
+	bool same_release, other_release;
+	int64_t written;    /* DISTANT_FUTURE if unknown */
+	int64_t boot;	    /* when this machine started */
+	int64_t clock_zero; /* the same, but later by the time spent suspended */
+	bool may_be_this_boot;
+};
+
+/* It borrows the strings of `context`. */
+struct origin origin_of(const struct symbol_context *context);
+
+int64_t date_from(int64_t seconds, int64_t nanoseconds);
+
+/* A date that is surely not before the recording's `time`, where 0 is its start. */
+int64_t origin_latest(const struct origin *origin, uint64_t time);
+
+struct date_range {
+	int64_t earliest, latest;
+};
+
+/* Closer bounds, which hold if the recording is of this boot or has a wall clock; else open. */
+struct date_range origin_estimate(const struct origin *origin, uint64_t time);

@@ -1,0 +1,37 @@
+/* Where the files of one recording may be. Any thread may use it. */
+#pragma once
+
+#include <pthread.h>
+
+#include "symbols/find/directory_index.h"
+#include "symbols/find/origin.h"
+
+struct places {
+	const struct symbol_options *options;
+	struct origin origin;
+	const char *root;   /* --symfs, or "" */
+	const char *beside; /* the directory that holds the recording, or NULL */
+	/* Trees that have a .build-id directory, like perf's cache. */
+	path_list caches;
+	const char *home_cache; /* NULL if there is none; --symfs hides it from programs' files */
+	const char *debuginfod_cache;
+	struct arena text;
+
+	pthread_mutex_t lock;
+	bool is_indexed;
+	struct directory_index index;
+};
+
+/* It copies `context`. */
+void places_init(struct places *places, const struct symbol_options *options,
+		 const struct symbol_context *context);
+void places_free(struct places *places);
+/* Of --symbol-dir; made when it is first asked for. */
+const struct directory_index *places_index(struct places *places);
+
+/* "xx/rest", as a .build-id directory names it. */
+struct build_id_path {
+	char text[2 * BUILD_ID_MOST + 2];
+};
+
+struct build_id_path build_id_path(const struct build_id *id);

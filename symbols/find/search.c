@@ -1,0 +1,392 @@
+#include "symbols/find/search.h"
+
+#include <libgen.h>
+#include <zlib.h>
+
+#include "base/file.h"
+#include "symbols/find/verify.h"
+
+#define DEBUG_DIRECTORY "/usr/lib/debug"
+#define DELETED " (deleted)"
+
+struct seen_file {
+	uint64_t device, inode;
+};
+
+struct search search_begin(struct places *places, const struct binary_identity *identity,
+			   struct search_log *log, struct found_files *found)
+{
+	found->build_id = identity->build_id;
+	return (struct search){
+		.places = places, .identity = identity, .log = log, .found = found
+	};
+}
+
+void search_end(struct search *search)
+{
+	set_free(&search->seen);
+}
+
+void found_files_free(struct found_files *found)
+{
+	VECTOR_EACH(file, &found->owned)
+		elf_file_close(*file);
+	vector_free(&found->owned);
+}
+
+static bool is_over(const struct search *search)
+{
+	const struct found_files *found = search->found;
+
+	return search->is_abandoned || (found->code && found->symbols && found->dwarf);
+}
+
+/* A debug file keeps the headers of the code sections, but not their bytes. */
+static bool has_code(const struct elf_file *file)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR &&
+		    header.sh_size)
+			return header.sh_type != SHT_NOBITS;
+	return file->segments.count;
+}
+
+static uint64_t symbols_size(const struct elf_file *file)
+{
+	GElf_Shdr header;
+
+	return file && elf_file_section_of_type(file, SHT_SYMTAB, &header) ? header.sh_size : 0;
+}
+
+/* Keeps the file for whatever it does better than those found before. */
+static void take(struct search *search, struct elf_file *file)
+{
+	static const char *const outcomes[] = {
+		"matches, but adds nothing",
+		"used for code",
+		"used for symbols",
+		"used for code and symbols",
+		"used for debug information",
+		"used for code and debug information",
+		"used for symbols and debug information",
+		"used for code, symbols and debug information",
+	};
+	struct found_files *found = search->found;
+	bool code = !found->code && has_code(file);
+	bool symbols = symbols_size(file) > symbols_size(found->symbols);
+	bool dwarf = !found->dwarf && (elf_file_section(file, ".debug_info", NULL) ||
+				       elf_file_section(file, ".zdebug_info", NULL));
+
+	search_log_note(search->log, file->path, outcomes[code | symbols << 1 | dwarf << 2]);
+	/* Also when the ids are equal, since an old recording pads a short one. */
+	if (file->build_id.size)
+		found->build_id = file->build_id;
+	found->code = code ? file : found->code;
+	found->symbols = symbols ? file : found->symbols;
+	found->dwarf = dwarf ? file : found->dwarf;
+	if (code || symbols || dwarf)
+		VECTOR_PUSH(&found->owned, file);
+	else
+		elf_file_close(file);
+}
+
+static const char *objection_to_id(struct search_log *log, const struct elf_file *file,
+				   const struct build_id *wanted)
+{
+	if (build_id_equal(&file->build_id, wanted))
+		return NULL;
+	return search_log_format(log, "its build id differs (%s, not %s)",
+				 file->build_id.size ? build_id_text(&file->build_id).hex : "none",
+				 build_id_text(wanted).hex);
+}
+
+/* Decides all but TRUST_RECORDED_PATH without an id, which takes the open file. */
+static const char *objection_to(const struct search *search, const struct elf_file *file,
+				enum trust trust)
+{
+	const struct build_id *wanted = &search->found->build_id;
+
+	if (trust == TRUST_CHECKSUM && !(wanted->size && file->build_id.size))
+		return crc32_z(0, file->image, file->image_size) == search->link_checksum
+			       ? NULL
+			       : "its checksum differs from that in the debug link";
+	if (wanted->size)
+		return objection_to_id(search->log, file, wanted);
+	return trust == TRUST_NOTHING ? "nothing shows that it is the one that ran" : NULL;
+}
+
+static void conclude(struct search *search, struct elf_file *file, const char *objection)
+{
+	if (objection) {
+		search_log_refuse(search->log, file->path, objection);
+		elf_file_close(file);
+	} else {
+		take(search, file);
+	}
+}
+
+void search_offer(struct search *search, struct elf_file *file, enum trust trust)
+{
+	conclude(search, file, objection_to(search, file, trust));
+}
+
+static void try_path(struct search *search, enum trust trust, const char *path)
+{
+	AUTO_CLOSE int descriptor = -1;
+	struct stat status;
+	struct elf_file *file = NULL;
+
+	if (search_log_failed(search->log, path, file_open_regular(path, &descriptor, &status)))
+		return;
+
+	/* perf's cache holds hard links, and a debug link may bear the binary's own name. */
+	struct seen_file seen = { status.st_dev, status.st_ino };
+
+	if (SET_FIND(&search->seen, &seen) != SET_ABSENT ||
+	    search_log_failed(search->log, path, elf_file_read(path, descriptor, &status, &file)))
+		return;
+
+	const struct origin *origin = &search->places->origin;
+	const char *objection = objection_to(search, file, trust);
+
+	if (!objection && trust == TRUST_RECORDED_PATH) {
+		if (!search->found->build_id.size) {
+			objection = objection_to_file(origin, search->identity, descriptor, &status,
+						      file);
+		} else if (was_replaced_while_recording(origin, search->identity, &status)) {
+			objection =
+				"it was replaced while perf was recording, so the recorded build id is the new file's";
+			search->is_abandoned = true;
+		}
+	}
+	if (!objection)
+		SET_ADD(&search->seen, &seen);
+	conclude(search, file, objection);
+}
+
+void search_path(struct search *search, enum trust trust, const char *format, ...)
+{
+	if (is_over(search))
+		return;
+
+	va_list arguments;
+
+	va_start(arguments, format);
+	AUTO_FREE char *path = xvasprintf(format, arguments);
+	va_end(arguments);
+	try_path(search, trust, path);
+}
+
+static void search_cache(struct search *search, const char *cache)
+{
+	AUTO_FREE char *entry =
+		xasprintf("%s/.build-id/%s", cache, build_id_path(&search->found->build_id).text);
+	struct stat status;
+
+	/* Old versions of perf link to the file itself. */
+	if (stat(entry, &status) || !S_ISDIR(status.st_mode)) {
+		search_path(search, TRUST_NOTHING, "%s", entry);
+		return;
+	}
+	search_path(search, TRUST_NOTHING, "%s/%s", entry,
+		    search->identity->kind == BINARY_VDSO ? "vdso" : "elf");
+	search_path(search, TRUST_NOTHING, "%s/debug", entry);
+}
+
+static void search_list(struct search *search, enum trust trust, const path_list *paths)
+{
+	VECTOR_EACH(path, paths)
+		search_path(search, trust, "%s", *path);
+}
+
+void search_by_build_id(struct search *search)
+{
+	struct places *places = search->places;
+	const struct build_id *id = &search->found->build_id;
+	AUTO_VECTOR path_list paths = { 0 };
+
+	if (!id->size)
+		return;
+	if (places->home_cache && (!*places->root || search->identity->kind != BINARY_FILE))
+		search_cache(search, places->home_cache);
+	VECTOR_EACH(cache, &places->caches)
+		search_cache(search, *cache);
+	search_path(search, TRUST_NOTHING, "%s" DEBUG_DIRECTORY "/.build-id/%s.debug", places->root,
+		    build_id_path(id).text);
+	if (places->debuginfod_cache) {
+		search_path(search, TRUST_NOTHING, "%s/%s/debuginfo", places->debuginfod_cache,
+			    build_id_text(id).hex);
+		if (!search->found->code)
+			search_path(search, TRUST_NOTHING, "%s/%s/executable",
+				    places->debuginfod_cache, build_id_text(id).hex);
+	}
+	if (!is_over(search))
+		directory_index_with_id(places_index(places), id, &paths);
+	search_list(search, TRUST_NOTHING, &paths);
+}
+
+/* Without a build id, a name is all there is to go by: it must not stand for several builds. */
+static void search_unique_name(struct search *search, const path_list *paths)
+{
+	const char *chosen = NULL;
+	struct build_id chosen_id = { 0 };
+
+	VECTOR_EACH(path, paths) {
+		AUTO_ELF_FILE struct elf_file *file = NULL;
+		uint64_t address;
+
+		if (search_log_failed(search->log, *path, elf_file_open(*path, &file)))
+			continue;
+		if (paths->count > 1 && search->identity->kind == BINARY_FILE &&
+		    !address_of_mapping(search->identity, file, &address)) {
+			search_log_refuse(search->log, *path,
+					  "its segments do not fit the recorded mapping");
+		} else if (!chosen) {
+			chosen = *path;
+			chosen_id = file->build_id;
+		} else if (!chosen_id.size || !build_id_equal(&chosen_id, &file->build_id)) {
+			search_log_refuse(
+				search->log, *path,
+				search_log_format(
+					search->log,
+					"%s is another build with that name, and no build id was recorded",
+					chosen));
+			return;
+		}
+	}
+	if (chosen)
+		search_path(search, TRUST_USER, "%s", chosen);
+}
+
+/* A build id finds all else, except compressed files. */
+static bool needs_search_by_name(const struct found_files *found)
+{
+	return found->build_id.size ? !found->owned.count : !found->symbols;
+}
+
+static void search_symbol_dirs_by_name(struct search *search, const char *path)
+{
+	const struct found_files *found = search->found;
+	AUTO_VECTOR path_list paths = { 0 };
+
+	VECTOR_EACH(directory, &search->places->options->symbol_dirs) {
+		if (needs_search_by_name(found))
+			search_path(search, TRUST_USER, "%s%s", *directory, path);
+		if (needs_search_by_name(found))
+			search_path(search, TRUST_USER, "%s/%s", *directory, path_base_name(path));
+	}
+	if (!needs_search_by_name(found) || is_over(search))
+		return;
+	directory_index_with_name(places_index(search->places), path_base_name(path), &paths);
+	if (found->build_id.size)
+		search_list(search, TRUST_NOTHING, &paths);
+	else
+		search_unique_name(search, &paths);
+}
+
+static void search_debug_link(struct search *search, const char *path)
+{
+	const struct elf_file *code = search->found->code;
+	struct cursor link = elf_file_section_bytes(code, ".gnu_debuglink");
+	const char *name = cursor_string(&link), *root = search->places->root;
+
+	cursor_bytes(&link, -(strlen(name) + 1) % 4);
+	search->link_checksum = cursor_u32(&link);
+	if (link.overrun || is_over(search))
+		return;
+
+	AUTO_FREE char *recorded = xstrdup(path), *actual = xstrdup(code->path);
+	AUTO_FREE char *rooted = xasprintf("%s%s", root, dirname(recorded));
+	const char *directory = rooted + strlen(root), *beside_code = dirname(actual);
+	AUTO_VECTOR path_list paths = { 0 };
+
+	search_path(search, TRUST_CHECKSUM, "%s/%s", rooted, name);
+	search_path(search, TRUST_CHECKSUM, "%s/.debug/%s", rooted, name);
+	search_path(search, TRUST_CHECKSUM, "%s" DEBUG_DIRECTORY "%s/%s", root, directory, name);
+	if (strcmp(beside_code, rooted) != 0)
+		search_path(search, TRUST_CHECKSUM, "%s/%s", beside_code, name);
+	if (search->places->beside)
+		search_path(search, TRUST_CHECKSUM, "%s/%s", search->places->beside, name);
+	if (!is_over(search))
+		directory_index_with_name(places_index(search->places), name, &paths);
+	search_list(search, TRUST_CHECKSUM, &paths);
+}
+
+void search_everywhere(struct search *search)
+{
+	const struct found_files *found = search->found;
+	const char *root = search->places->root, *recorded = search->identity->path;
+	size_t length = strlen(recorded);
+	bool is_deleted =
+		length > strlen(DELETED) && !strcmp(recorded + length - strlen(DELETED), DELETED);
+	AUTO_FREE char *path = xstrndup(recorded, is_deleted ? length - strlen(DELETED) : length);
+
+	if (path[0] == '[') {
+		search_by_build_id(search);
+		return;
+	}
+	search_path(search,
+		    *root	 ? TRUST_USER
+		    : is_deleted ? TRUST_NOTHING
+				 : TRUST_RECORDED_PATH,
+		    "%s%s", root, path);
+	search_by_build_id(search);
+	if (needs_search_by_name(found)) {
+		bool had_id = found->build_id.size;
+
+		search_symbol_dirs_by_name(search, path);
+		if (!had_id)
+			search_by_build_id(search);
+	}
+	if (found->code)
+		search_debug_link(search, path);
+	if (found->build_id.size) {
+		search_path(search, TRUST_NOTHING, "%s" DEBUG_DIRECTORY "%s.debug", root, path);
+		search_path(search, TRUST_NOTHING, "%s" DEBUG_DIRECTORY "%s", root, path);
+		if (search->places->beside && !found->code)
+			search_path(search, TRUST_NOTHING, "%s/%s", search->places->beside,
+				    path_base_name(path));
+	}
+}
+
+static struct elf_file *try_companion(struct search_log *log, const char *path,
+				      const struct build_id *id)
+{
+	AUTO_ELF_FILE struct elf_file *file = NULL;
+
+	if (search_log_failed(log, path, elf_file_open(path, &file)))
+		return NULL;
+
+	const char *objection = objection_to_id(log, file, id);
+
+	search_log_note(log, path, objection ?: "used for shared debug information");
+	return objection ? NULL : TAKE(file);
+}
+
+struct elf_file *find_companion(struct places *places, struct search_log *log,
+				const struct elf_file *referrer, const char *path,
+				const struct build_id *id)
+{
+	AUTO_VECTOR path_list paths = { 0 };
+	AUTO_FREE char *real = realpath(referrer->path, NULL);
+	struct elf_file *file = NULL;
+
+	if (!id || !id->size)
+		return NULL;
+	if (path[0] == '/')
+		VECTOR_PUSH(&paths, search_log_format(log, "%s%s", places->root, path));
+	else if (real)
+		VECTOR_PUSH(&paths, search_log_format(log, "%s/%s", dirname(real), path));
+	VECTOR_PUSH(&paths, search_log_format(log, "%s" DEBUG_DIRECTORY "/.build-id/%s.debug",
+					      places->root, build_id_path(id).text));
+	if (places->debuginfod_cache)
+		VECTOR_PUSH(&paths,
+			    search_log_format(log, "%s/%s/debuginfo", places->debuginfod_cache,
+					      build_id_text(id).hex));
+	directory_index_with_id(places_index(places), id, &paths);
+	for (size_t i = 0; i < paths.count && !file; i++)
+		file = try_companion(log, paths.items[i], id);
+	return file;
+}

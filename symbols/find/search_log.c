@@ -1,0 +1,61 @@
+#include "symbols/find/search_log.h"
+
+#include <errno.h>
+
+const char *search_log_format(struct search_log *log, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	AUTO_FREE char *text = xvasprintf(format, arguments);
+	va_end(arguments);
+	return arena_string(&log->text, text, strlen(text));
+}
+
+const char *search_log_note(struct search_log *log, const char *path, const char *outcome)
+{
+	const char *copy = arena_string(&log->text, path, strlen(path));
+
+	VECTOR_PUSH(&log->attempts, (struct file_attempt){ copy, outcome });
+	return copy;
+}
+
+void search_log_refuse(struct search_log *log, const char *path, const char *reason)
+{
+	search_log_note(log, path, search_log_format(log, "refused: %s", reason));
+	if (!log->refusal)
+		log->refusal = search_log_format(log, "refused %s: %s", path, reason);
+}
+
+bool search_log_failed(struct search_log *log, const char *path, struct error *error)
+{
+	if (!error)
+		return false;
+	if (!strcmp(error->message, strerror(ENOMEM)))
+		memory_exhausted();
+	if (!strcmp(error->message, strerror(ENOENT)) ||
+	    !strcmp(error->message, strerror(ENOTDIR))) {
+		search_log_note(log, path, "not found");
+	} else {
+		search_log_note(log, path, search_log_format(log, "%s", error->message));
+		if (!log->failure)
+			log->failure = search_log_format(log, "%s: %s", path, error->message);
+	}
+	error_free(error);
+	return true;
+}
+
+/* The strings stay the other's. */
+void search_log_append(struct search_log *log, const struct search_log *other)
+{
+	VECTOR_EACH(attempt, &other->attempts)
+		VECTOR_PUSH(&log->attempts, *attempt);
+	log->refusal = log->refusal ?: other->refusal;
+	log->failure = log->failure ?: other->failure;
+}
+
+void search_log_free(struct search_log *log)
+{
+	vector_free(&log->attempts);
+	arena_free(&log->text);
+}

@@ -1,0 +1,23 @@
+/* What was tried for one binary and how it went, for -v and `info`. All zeros is empty. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "symbols/binary.h"
+
+struct search_log {
+	VECTOR(struct file_attempt) attempts;
+	const char *refusal; /* about the first file that was there, but was not the right one */
+	const char *failure; /* about the first file that was there, but could not be read */
+	struct arena text;
+};
+
+/* A string that lives as long as the log. */
+const char *search_log_format(struct search_log *log, const char *format, ...) PRINTF_LIKE(2);
+/* Copies `path` but not `outcome`. Returns the copy. */
+const char *search_log_note(struct search_log *log, const char *path, const char *outcome);
+void search_log_refuse(struct search_log *log, const char *path, const char *reason);
+/* Notes and frees `error`. Returns whether there was one. */
+bool search_log_failed(struct search_log *log, const char *path, struct error *error);
+void search_log_append(struct search_log *log, const struct search_log *other);
+void search_log_free(struct search_log *log);

@@ -1,0 +1,273 @@
+#include "symbols/jit/jitdump.h"
+
+#include "base/set.h"
+#include "base/sort.h"
+
+enum {
+	MAGIC = 0x4a695444,
+	HEADER_SIZE = 40,
+	RECORD_PREFIX_SIZE = 16,
+	TIMES_ARE_CYCLES = 1 << 0,
+	/* The loads that one address is compared across, when there are no times to choose by. */
+	MOST_NAMESAKES = 16
+};
+
+enum record_kind {
+	CODE_LOAD,
+	CODE_MOVE,
+	DEBUG_INFO
+};
+
+struct jit_line {
+	uint64_t offset;
+	const char *file;
+	uint32_t number;
+};
+
+/* Decoded when its code is first hit. */
+struct jit_line_table {
+	struct cursor record;
+	bool is_decoded;
+	size_t first, count; /* in the dump's lines */
+};
+
+struct numbered {
+	uint64_t key;
+	uint64_t value;
+};
+
+struct parser {
+	struct jitdump *dump;
+	SET(struct numbered) lines_by_address; /* tables that wait for their code */
+	SET(struct numbered) code_by_id;
+};
+
+static void add_code(struct jitdump *dump, struct jit_code code, uint64_t size)
+{
+	code.size = (uint32_t)size;
+	if (size && size <= UINT32_MAX && code.start + size > code.start)
+		VECTOR_PUSH(&dump->code, code);
+}
+
+static void read_load(struct parser *parser, struct cursor body, uint64_t time)
+{
+	cursor_bytes(&body, 16); /* pid, tid, vma */
+
+	struct jit_code code = { .time = time, .start = cursor_u64(&body) };
+	uint64_t size = cursor_u64(&body), id = cursor_u64(&body);
+	size_t index = parser->dump->code.count;
+	uint32_t waiting =
+		SET_FIND_KEYED(&parser->lines_by_address, &(struct numbered){ code.start }, value);
+
+	code.name = cursor_string(&body);
+	if (body.overrun)
+		return;
+	if (!*code.name)
+		code.name = NULL;
+	if (waiting != SET_ABSENT) {
+		code.lines = (uint32_t)parser->lines_by_address.items[waiting].value;
+		parser->lines_by_address.items[waiting].value = 0;
+	}
+	add_code(parser->dump, code, size);
+	if (parser->dump->code.count > index)
+		SET_ENTRY(&parser->code_by_id, &(struct numbered){ id }, value)->value = index;
+}
+
+static void read_move(struct parser *parser, struct cursor body, uint64_t time)
+{
+	cursor_bytes(&body, 16); /* pid, tid, vma */
+
+	uint64_t from = cursor_u64(&body), to = cursor_u64(&body), size = cursor_u64(&body);
+	struct numbered id = { cursor_u64(&body) };
+	uint32_t known = SET_FIND_KEYED(&parser->code_by_id, &id, value);
+	struct jit_code code = { 0 };
+
+	if (body.overrun)
+		return;
+	if (known != SET_ABSENT)
+		code = parser->dump->code.items[parser->code_by_id.items[known].value];
+	code.time = time;
+	code.start = to;
+	if (parser->dump->has_times)
+		add_code(parser->dump, (struct jit_code){ .time = time, .start = from }, size);
+	add_code(parser->dump, code, size);
+}
+
+static void read_debug_info(struct parser *parser, struct cursor body)
+{
+	struct jitdump *dump = parser->dump;
+
+	VECTOR_PUSH(&dump->line_tables, (struct jit_line_table){ .record = body });
+
+	struct numbered address = { cursor_u64(&body) };
+
+	SET_ENTRY(&parser->lines_by_address, &address, value)->value = dump->line_tables.count;
+}
+
+static uint64_t time_of_cycles(const struct symbol_context *context, uint64_t cycles)
+{
+	unsigned shift = context->time_shift % 64;
+	uint64_t rest = cycles & ((UINT64_C(1) << shift) - 1);
+
+	return context->time_zero + (cycles >> shift) * context->time_multiplier +
+	       (rest * context->time_multiplier >> shift);
+}
+
+static bool read_records(struct jitdump *dump, struct cursor file,
+			 const struct symbol_context *context, bool in_cycles)
+{
+	struct parser parser = { .dump = dump };
+
+	while (cursor_left(&file) &&
+	       dump->code.count + dump->line_tables.count <= MOST_JIT_ENTRIES) {
+		size_t left = cursor_left(&file);
+		uint32_t kind = cursor_u32(&file), size = cursor_u32(&file);
+		uint64_t time = cursor_u64(&file);
+		struct cursor body = cursor_slice(&file, (uint64_t)size - RECORD_PREFIX_SIZE);
+
+		if (file.overrun) {
+			dump->unread_bytes = left;
+			break;
+		}
+		if (in_cycles && dump->has_times)
+			time = time_of_cycles(context, time);
+		if (kind == CODE_LOAD)
+			read_load(&parser, body, time);
+		else if (kind == CODE_MOVE)
+			read_move(&parser, body, time);
+		else if (kind == DEBUG_INFO)
+			read_debug_info(&parser, body);
+	}
+	set_free(&parser.lines_by_address);
+	set_free(&parser.code_by_id);
+	return !cursor_left(&file);
+}
+
+struct error *jitdump_parse(struct jitdump *dump, const void *bytes, size_t size,
+			    const struct symbol_context *context)
+{
+	bool swapped = size >= HEADER_SIZE && load_u32(bytes, false) != MAGIC;
+	struct cursor header = cursor_over(bytes, size, swapped), records = header;
+	uint32_t magic = cursor_u32(&header), version = cursor_u32(&header);
+	uint32_t header_size = cursor_u32(&header);
+
+	*dump = (struct jitdump){ 0 };
+	if (magic != MAGIC || header_size < HEADER_SIZE || !cursor_bytes(&records, header_size))
+		return error_new("not a jitdump file");
+	if (version > 2)
+		return error_new("jitdump version %u is unknown", version);
+	cursor_bytes(&header, 8); /* machine, padding */
+	dump->pid = cursor_u32(&header);
+	cursor_u64(&header); /* a time, which runtimes take from various clocks */
+
+	bool in_cycles = cursor_u64(&header) & TIMES_ARE_CYCLES;
+
+	dump->has_times = in_cycles ? context->time_multiplier && !context->has_clock_id
+				    : context->has_clock_id && context->clock_id == CLOCK_MONOTONIC;
+	if (!read_records(dump, records, context, in_cycles)) {
+		jitdump_free(dump);
+		return error_new("more entries than the limit of %d", MOST_JIT_ENTRIES);
+	}
+	VECTOR_SORT_BY_KEY(&dump->code);
+	VECTOR_EACH(code, &dump->code)
+		code_map_add(&dump->ranges, code->start, code->start + code->size);
+	code_map_finish(&dump->ranges);
+	return NULL;
+}
+
+void jitdump_free(struct jitdump *dump)
+{
+	vector_free(&dump->code);
+	code_map_free(&dump->ranges);
+	vector_free(&dump->line_tables);
+	vector_free(&dump->lines);
+	*dump = (struct jitdump){ 0 };
+}
+
+static bool have_same_name(const struct jit_code *a, const struct jit_code *b)
+{
+	return a->name && b->name && !strcmp(a->name, b->name);
+}
+
+/* With no times to go by, an address has a name only if it never had another. */
+static struct jit_answer find_without_time(const struct jitdump *dump, uint64_t address)
+{
+	uint32_t last = code_map_find(&dump->ranges, address, NO_RANGE).current, earlier = last;
+	struct jit_answer answer = { NO_RANGE, last != NO_RANGE, 0, UINT64_MAX };
+
+	for (int i = 0; answer.is_ever_used && i < MOST_NAMESAKES; i++) {
+		earlier = code_map_find(&dump->ranges, address, earlier).current;
+		if (earlier == NO_RANGE)
+			answer.code = last;
+		if (earlier == NO_RANGE ||
+		    !have_same_name(&dump->code.items[earlier], &dump->code.items[last]))
+			break;
+	}
+	return answer;
+}
+
+struct jit_answer jitdump_find(const struct jitdump *dump, uint64_t address, uint64_t time)
+{
+	if (!dump->has_times)
+		return find_without_time(dump, address);
+
+	const struct jit_code *code = dump->code.items;
+	size_t so_far = count_keys_up_to(code, dump->code.count, sizeof(*code), time);
+	struct code_history history = code_map_find(&dump->ranges, address, (uint32_t)so_far);
+
+	return (struct jit_answer){
+		.code = history.current,
+		.is_ever_used = history.current != NO_RANGE || history.next != NO_RANGE,
+		.from = history.current == NO_RANGE ? 0 : code[history.current].time,
+		.until = history.next == NO_RANGE ? UINT64_MAX : code[history.next].time,
+	};
+}
+
+static void decode_lines(struct jitdump *dump, struct jit_line_table *table)
+{
+	struct cursor record = table->record;
+	uint64_t start = cursor_u64(&record), count = cursor_u64(&record);
+	const char *file = "";
+
+	table->first = dump->lines.count;
+	for (uint64_t i = 0; i < count; i++) {
+		struct jit_line line = { .offset = cursor_u64(&record) - start };
+
+		line.number = cursor_u32(&record);
+		cursor_u32(&record); /* discriminator */
+		line.file = cursor_string(&record);
+		if (record.overrun)
+			break;
+		/* This stands for the file of the entry before. */
+		line.file = file = strcmp(line.file, "\xff") ? line.file : file;
+		VECTOR_PUSH(&dump->lines, line);
+	}
+	table->count = dump->lines.count - table->first;
+	table->is_decoded = true;
+	if (table->count)
+		sort_by_key(dump->lines.items + table->first, table->count,
+			    sizeof(struct jit_line));
+}
+
+bool jitdump_find_line(struct jitdump *dump, const struct jit_code *code, uint64_t offset,
+		       struct source_frame *frame)
+{
+	if (!code->lines)
+		return false;
+
+	struct jit_line_table *table = &dump->line_tables.items[code->lines - 1];
+
+	if (!table->is_decoded)
+		decode_lines(dump, table);
+	if (!table->count)
+		return false;
+
+	const struct jit_line *lines = dump->lines.items + table->first;
+	size_t before = count_keys_up_to(lines, table->count, sizeof(*lines), offset);
+
+	if (!before || !*lines[before - 1].file)
+		return false;
+	frame->file = lines[before - 1].file;
+	frame->line = lines[before - 1].number;
+	return true;
+}

@@ -1,0 +1,44 @@
+/* jit-PID.dump: a log of the code that a runtime made and moved, with times and source lines. */
+#pragma once
+
+#include "base/cursor.h"
+#include "base/error.h"
+#include "symbols/binary.h"
+#include "symbols/jit/code_map.h"
+
+/* From `time` on, this code is at `start`. */
+struct jit_code {
+	uint64_t time;
+	uint64_t start;
+	const char *name; /* NULL for the place that code has moved away from */
+	uint32_t size;
+	uint32_t lines; /* 1 + the index of its line table, or 0 */
+};
+
+/* It borrows the bytes that it was parsed from. All zeros is empty. */
+struct jitdump {
+	VECTOR(struct jit_code) code; /* by time */
+	struct code_map ranges;	      /* numbered as `code` is */
+	VECTOR(struct jit_line_table) line_tables;
+	VECTOR(struct jit_line) lines;
+	uint32_t pid;
+	bool has_times;	     /* that can be compared with the recording's */
+	size_t unread_bytes; /* from a cut or damaged record on */
+};
+
+/* After an error the dump is empty. */
+MUST_USE struct error *jitdump_parse(struct jitdump *dump, const void *bytes, size_t size,
+				     const struct symbol_context *context);
+void jitdump_free(struct jitdump *dump);
+
+struct jit_answer {
+	uint32_t code;	      /* its index, or NO_RANGE */
+	bool is_ever_used;    /* some code was at the address, if at another time */
+	uint64_t from, until; /* the times for which this holds */
+};
+
+/* Changes nothing, so threads may share the dump. */
+struct jit_answer jitdump_find(const struct jitdump *dump, uint64_t address, uint64_t time);
+/* Sets the file and the line of `frame`, if they are known. */
+bool jitdump_find_line(struct jitdump *dump, const struct jit_code *code, uint64_t offset,
+		       struct source_frame *frame);

@@ -1,0 +1,400 @@
+#include "symbols/kernel/kernel.h"
+
+#include <link.h>
+#include <sys/auxv.h>
+
+#include "base/parallel.h"
+#include "symbols/elf/symbol_table.h"
+
+#define LIVE_LIST "/proc/kallsyms"
+#define KERNEL_NAME "[kernel.kallsyms]"
+
+enum {
+	PAGE = 4096
+};
+
+void kernel_init(struct kernel *kernel, struct places *places)
+{
+	*kernel = (struct kernel){ .places = places,
+				   .lock = PTHREAD_MUTEX_INITIALIZER,
+				   .identity = { .kind = BINARY_KERNEL, .path = KERNEL_NAME } };
+}
+
+void kernel_free(struct kernel *kernel)
+{
+	kallsyms_free(&kernel->best.symbols);
+	search_log_free(&kernel->best.log);
+	kallsyms_free(&kernel->live.symbols);
+	search_log_free(&kernel->live.log);
+}
+
+void kernel_identify(struct kernel *kernel, const struct binary_identity *identity)
+{
+	LOCK_SCOPE(&kernel->lock);
+
+	kernel->identity = *identity;
+}
+
+static struct build_id build_id_in_sysfs(const char *path)
+{
+	AUTO(file_contents_free) struct file_contents notes = { 0 };
+
+	error_free(file_read_regular(path, 1 << 20, &notes, NULL));
+	return build_id_in_notes(cursor_over(notes.bytes, notes.size, false));
+}
+
+static struct build_id running_build_id(void)
+{
+	return build_id_in_sysfs("/sys/kernel/notes");
+}
+
+/* The symbol whose run-time address the recording holds, or NULL. */
+static const char *reference_symbol(const struct binary_identity *identity)
+{
+	size_t length = strlen(KERNEL_NAME);
+
+	if (!identity->offset)
+		return NULL;
+	return !strncmp(identity->path, KERNEL_NAME, length) && identity->path[length]
+		       ? identity->path + length
+		       : "_text";
+}
+
+uint64_t kernel_slide(const struct binary_identity *identity, const struct elf_file *vmlinux)
+{
+	const char *reference = reference_symbol(identity);
+	uint64_t address = reference ? elf_symbol_value(vmlinux, reference) : 0;
+
+	return address ? identity->offset - address : 0;
+}
+
+/* Why the running kernel cannot be the recorded one, going by the header alone; or NULL. */
+static const char *objection_to_running(const struct kernel *kernel)
+{
+	const struct origin *origin = &kernel->places->origin;
+	const struct build_id running = running_build_id(), *recorded = &kernel->identity.build_id;
+
+	if (recorded->size && running.size) {
+		if (!build_id_equal(recorded, &running))
+			return "this machine runs another kernel: the build id differs";
+	} else if (origin->other_release) {
+		return "this machine runs another kernel: the release differs";
+	}
+	if (!kernel->identity.offset && !(origin->may_be_this_boot && origin->same_host))
+		return "the kernel's address was not recorded, and may have been another";
+	return NULL;
+}
+
+/* Without a build id: perf ends the kernel's mapping at a symbol, whose place differs by build. */
+static const char *objection_to_layout(const struct kernel *kernel, const struct kernel_list *list)
+{
+	const struct binary_identity *identity = &kernel->identity;
+	const struct origin *origin = &kernel->places->origin;
+	uint64_t end = identity->start + identity->length - list->slide;
+	bool fits = identity->offset && (kallsyms_address_of(&list->symbols, "_etext") == end ||
+					 kallsyms_address_of(&list->symbols, "_edata") == end);
+	/* Some builds round that end up, and old versions of perf make one up. */
+	bool is_telling =
+		identity->offset && identity->length % PAGE && identity->length < 1u << 30;
+
+	if (is_telling)
+		return fits ? NULL : "it is of another kernel: the size of the code differs";
+	if (origin->may_be_this_boot && !list->slide &&
+	    (fits || (origin->same_host && origin->same_release)))
+		return NULL;
+	return "no build id was recorded, and nothing else shows that it is of the same kernel";
+}
+
+static const char *objection_to_list(const struct kernel *kernel, struct kernel_list *list,
+				     bool is_same_build)
+{
+	const char *reference = reference_symbol(&kernel->identity);
+
+	if (!list->symbols.entries.count)
+		return "it holds no addresses, as when kernel.kptr_restrict hides them";
+	if (reference) {
+		uint64_t address = kallsyms_address_of(&list->symbols, reference);
+
+		if (!address && !list->is_given)
+			return "it lacks the symbol whose address was recorded";
+		list->slide = address ? kernel->identity.offset - address : 0;
+	}
+	return is_same_build || list->is_given ? NULL : objection_to_layout(kernel, list);
+}
+
+static void try_list(const struct kernel *kernel, struct kernel_list *list, const char *path,
+		     bool is_given, bool is_same_build)
+{
+	struct file_contents text;
+
+	if (list->path || search_log_failed(&list->log, path,
+					    file_read_regular(path, KALLSYMS_LARGEST, &text, NULL)))
+		return;
+	list->symbols = kallsyms_parse(text);
+	list->is_given = is_given;
+	list->slide = 0;
+
+	const char *objection = objection_to_list(kernel, list, is_same_build);
+
+	if (objection) {
+		search_log_refuse(&list->log, path, objection);
+		kallsyms_free(&list->symbols);
+	} else {
+		list->path = search_log_note(&list->log, path, "used for symbols");
+	}
+}
+
+static const struct kernel_list *live_list(struct kernel *kernel)
+{
+	struct kernel_list *list = &kernel->live;
+
+	if (!list->was_sought) {
+		const char *objection = objection_to_running(kernel);
+
+		if (objection)
+			search_log_refuse(&list->log, LIVE_LIST, objection);
+		else
+			try_list(kernel, list, LIVE_LIST, false,
+				 kernel->identity.build_id.size && running_build_id().size);
+	}
+	list->was_sought = list->is_live = true;
+	return list;
+}
+
+static void try_given_lists(struct kernel *kernel)
+{
+	struct kernel_list *list = &kernel->best;
+	const char *given = kernel->places->options->kallsyms;
+	const char *recording = kernel->places->origin.context.recording_path;
+	const struct build_id *recorded = &kernel->identity.build_id;
+	bool is_live = given && !strcmp(given, LIVE_LIST);
+	struct build_id running = is_live ? running_build_id() : (struct build_id){ 0 };
+
+	if (recorded->size && running.size && !build_id_equal(recorded, &running))
+		search_log_refuse(&list->log, given, objection_to_running(kernel));
+	else if (given)
+		try_list(kernel, list, given, true, false);
+	if (recording)
+		try_list(kernel, list,
+			 search_log_format(&list->log, "%s/kcore_dir/kallsyms", recording), true,
+			 false);
+}
+
+/* A copy may be from any boot, so it is of no use unless the slide can be worked out. */
+static void try_cached_lists(struct kernel *kernel)
+{
+	struct places *places = kernel->places;
+	struct kernel_list *list = &kernel->best;
+	bool has_id = kernel->identity.build_id.size;
+	struct build_id id = has_id ? kernel->identity.build_id : running_build_id();
+	AUTO_VECTOR path_list paths = { 0 };
+
+	if (list->path || !id.size || !kernel->identity.offset ||
+	    (!has_id && objection_to_running(kernel)))
+		return;
+	for (size_t i = !places->home_cache; i <= places->caches.count; i++)
+		try_list(kernel, list,
+			 search_log_format(&list->log, "%s/.build-id/%s/kallsyms",
+					   i ? places->caches.items[i - 1] : places->home_cache,
+					   build_id_path(&id).text),
+			 false, has_id);
+	if (!list->path)
+		directory_index_with_name(places_index(places), "kallsyms", &paths);
+	VECTOR_EACH(path, &paths)
+		if (strstr(*path, build_id_text(&id).hex))
+			try_list(kernel, list, *path, false, has_id);
+}
+
+/* The kernel's own list, which may have no path. What was tried goes to `log`, if that is given. */
+static const struct kernel_list *best_list(struct kernel *kernel, struct search_log *log)
+{
+	if (!kernel->best.was_sought) {
+		try_given_lists(kernel);
+		try_cached_lists(kernel);
+		kernel->best.was_sought = true;
+	}
+	if (log)
+		search_log_append(log, &kernel->best.log);
+	if (kernel->best.path)
+		return &kernel->best;
+
+	const struct kernel_list *live = live_list(kernel);
+
+	if (log)
+		search_log_append(log, &live->log);
+	return live;
+}
+
+static void search_vmlinux(struct search *search)
+{
+	static const struct {
+		const char *before, *after;
+	} usual[] = {
+		{ "/usr/lib/debug/boot/vmlinux-", "" },
+		{ "/usr/lib/debug/lib/modules/", "/vmlinux" },
+		{ "/usr/lib/debug/boot/vmlinux-", ".debug" },
+		{ "/boot/vmlinux-", "" },
+		{ "/boot/vmlinux-", ".gz" },
+		{ "/lib/modules/", "/build/vmlinux" },
+	};
+	const char *root = search->places->root,
+		   *release = search->places->origin.context.kernel_release;
+
+	search_by_build_id(search);
+	for (size_t i = 0; release && i < COUNT_OF(usual); i++)
+		search_path(search, TRUST_NOTHING, "%s%s%s%s", root, usual[i].before, release,
+			    usual[i].after);
+	search_path(search, TRUST_NOTHING, "%s/boot/vmlinux", root);
+	search_path(search, TRUST_NOTHING, "vmlinux");
+}
+
+const struct kernel_list *kernel_search(struct kernel *kernel, struct search *search)
+{
+	LOCK_SCOPE(&kernel->lock);
+	const struct symbol_options *options = kernel->places->options;
+	struct found_files *found = search->found;
+	const struct kernel_list *list = NULL;
+
+	if (options->vmlinux)
+		search_path(search, TRUST_USER, "%s", options->vmlinux);
+	if (!found->symbols && (options->kallsyms || !found->build_id.size)) {
+		list = best_list(kernel, search->log);
+		if (list->path && list->is_given)
+			return list;
+		if (list->path && !found->build_id.size)
+			found->build_id = running_build_id();
+	}
+	if (found->build_id.size && kernel->identity.offset)
+		search_vmlinux(search);
+	if (found->symbols)
+		return NULL;
+	list = list ?: best_list(kernel, search->log);
+	return list->path ? list : NULL;
+}
+
+/* Modules do not move with the kernel, so each must be where the recording had it. */
+static bool holds_module(const struct kernel_list *list, struct search *search, const char *name)
+{
+	const struct binary_identity *identity = search->identity;
+
+	if (!list->path)
+		return false;
+
+	uint64_t start = kallsyms_module_start(&list->symbols, name);
+
+	if (!start) {
+		search_log_note(search->log, list->path, "does not list the module");
+		return false;
+	}
+	if (list->slide || start - identity->start >= (list->is_given ? identity->length : PAGE)) {
+		search_log_refuse(search->log, list->path,
+				  "the module was loaded at another address, as after a restart");
+		return false;
+	}
+	if (list->is_live && identity->build_id.size) {
+		AUTO_FREE char *path = xasprintf("/sys/module/%.*s/notes/.note.gnu.build-id",
+						 (int)strlen(name) - 2, name + 1);
+		struct build_id loaded = build_id_in_sysfs(path);
+
+		if (loaded.size && !build_id_equal(&loaded, &identity->build_id)) {
+			search_log_refuse(search->log, list->path,
+					  "the build id of the loaded module differs");
+			return false;
+		}
+	}
+	search_log_note(search->log, list->path, "used for symbols");
+	return true;
+}
+
+static const struct kernel_list *list_with_module(struct kernel *kernel, struct search *search,
+						  const char *name)
+{
+	LOCK_SCOPE(&kernel->lock);
+	const struct kernel_list *list = best_list(kernel, NULL);
+
+	if (!list->path)
+		best_list(kernel, search->log);
+	if (holds_module(list, search, name))
+		return list;
+	return !list->is_live && holds_module(live_list(kernel), search, name) ? &kernel->live
+									       : NULL;
+}
+
+const struct kernel_list *kernel_search_module(struct kernel *kernel, struct search *search,
+					       const char *name)
+{
+	/* A list knows the places of all sections, so it goes first where it is sure to be right.
+	 */
+	bool prefers_list = !search->identity->build_id.size || kernel->places->options->kallsyms;
+	const struct kernel_list *list =
+		prefers_list ? list_with_module(kernel, search, name) : NULL;
+
+	if (!list)
+		search_everywhere(search);
+	return prefers_list || search->found->symbols ? list
+						      : list_with_module(kernel, search, name);
+}
+
+struct symbol kernel_list_find(const struct kernel_list *list, const char *module, uint64_t address)
+{
+	const char *holder;
+	struct symbol symbol = kallsyms_find(&list->symbols, address, &holder);
+	/* Code that had no mapping of its own can be named only from the same boot. */
+	bool is_same_boot = !list->slide && (list->is_given || list->is_live);
+
+	return (module ? !strcmp(holder, module) : !*holder || is_same_boot) ? symbol
+									     : (struct symbol){ 0 };
+}
+
+static bool runs_recorded_kernel(struct kernel *kernel)
+{
+	LOCK_SCOPE(&kernel->lock);
+	const struct origin *origin = &kernel->places->origin;
+	const struct build_id running = running_build_id(), *recorded = &kernel->identity.build_id;
+
+	if (recorded->size && running.size)
+		return build_id_equal(recorded, &running);
+	if (origin->same_host && origin->same_release && origin->may_be_this_boot)
+		return true;
+
+	const struct kernel_list *list = best_list(kernel, NULL);
+
+	return list->path && !list->is_given;
+}
+
+static struct elf_file *own_vdso(struct search_log *log)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes the address as a number. */
+	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+	const char *name = "this machine's vdso";
+	struct elf_file *file = NULL;
+
+	if (header)
+		search_log_failed(
+			log, name,
+			elf_file_from_bytes(name, header,
+					    header->e_shoff + header->e_shnum * header->e_shentsize,
+					    &file));
+	return file;
+}
+
+void kernel_search_vdso(struct kernel *kernel, struct search *search)
+{
+	search_by_build_id(search);
+
+	struct elf_file *file = search->found->code ? NULL : own_vdso(search->log);
+
+	if (!file)
+		return;
+	if (search->found->build_id.size) {
+		search_offer(search, file, TRUST_NOTHING);
+		return;
+	}
+
+	/* A process of another word size gets another image. */
+	bool is_same = (search->identity->start > UINT32_MAX) == (sizeof(void *) == 8) &&
+		       runs_recorded_kernel(kernel);
+
+	search_offer(search, file, is_same ? TRUST_USER : TRUST_NOTHING);
+	search_by_build_id(search);
+}

@@ -1,0 +1,40 @@
+/* What the kernel, its modules and the vdso of one recording share. Any thread may use it. */
+#pragma once
+
+#include "symbols/find/search.h"
+#include "symbols/kernel/kallsyms.h"
+
+/* A kallsyms that has been shown to fit. An address in it is the run-time address less `slide`. */
+struct kernel_list {
+	struct kallsyms symbols;
+	const char *path; /* NULL if there is none */
+	uint64_t slide;
+	bool is_given; /* by the user or with the recording, and so taken on trust */
+	bool is_live;  /* /proc/kallsyms */
+	bool was_sought;
+	struct search_log log;
+};
+
+struct kernel {
+	struct places *places;
+	pthread_mutex_t lock;
+	struct binary_identity identity; /* of the kernel's own binary, once that is added */
+	struct kernel_list best, live;
+};
+
+void kernel_init(struct kernel *kernel, struct places *places);
+void kernel_free(struct kernel *kernel);
+/* It borrows the path. */
+void kernel_identify(struct kernel *kernel, const struct binary_identity *identity);
+
+/* These fill the search with an ELF file, or else may return a list. */
+const struct kernel_list *kernel_search(struct kernel *kernel, struct search *search);
+const struct kernel_list *kernel_search_module(struct kernel *kernel, struct search *search,
+					       const char *name);
+void kernel_search_vdso(struct kernel *kernel, struct search *search);
+
+/* A run-time address less this is one in `vmlinux`. */
+uint64_t kernel_slide(const struct binary_identity *identity, const struct elf_file *vmlinux);
+/* A symbol of the named module or, for NULL, of the kernel. `address` is from the list. */
+struct symbol kernel_list_find(const struct kernel_list *list, const char *module,
+			       uint64_t address);

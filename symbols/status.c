@@ -1,0 +1,150 @@
+/* What was found for a binary, why names are missing, and what would bring them. */
+#include "base/parallel.h"
+#include "symbols/binary_state.h"
+#include "symbols/dwarf/debug_info.h"
+#include "symbols/find/verify.h"
+
+static const char *path_of(const struct elf_file *file)
+{
+	return file ? file->path : NULL;
+}
+
+static bool has_section(const struct elf_file *file, const char *name)
+{
+	return file && elf_file_section(file, name, NULL);
+}
+
+static const char *reason(const struct binary *binary, const char *otherwise)
+{
+	return binary->log.refusal ?: binary->log.failure ?: otherwise;
+}
+
+static const char *folder_remedy(struct binary *binary, const struct build_id *id, const char *what)
+{
+	if (!id->size)
+		return search_log_format(&binary->log, "--symbol-dir DIR  # that holds %s", what);
+	return search_log_format(&binary->log,
+				 "--symbol-dir DIR  # that holds %s, with build id %s", what,
+				 build_id_text(id).hex);
+}
+
+static void explain_file(struct binary *binary, struct binary_status *status)
+{
+	const struct found_files *files = &binary->files;
+	uint64_t address;
+
+	if (!status->file) {
+		status->problem = reason(binary, "the file was not found");
+		status->remedy = folder_remedy(binary, &status->build_id, "the file that ran");
+	} else if (!files->code && !address_of_mapping(&binary->identity,
+						       files->symbols ?: files->dwarf, &address)) {
+		status->has_symbols = false;
+		status->problem =
+			"only a debug file was found, which does not tell where the code was loaded";
+		status->remedy = folder_remedy(binary, &status->build_id, "the file that ran");
+	} else if (!status->has_symbols) {
+		status->problem = "it is stripped, and no debug file was found";
+		status->remedy =
+			status->build_id.size
+				? search_log_format(
+					  &binary->log,
+					  "debuginfod-find debuginfo %s  # or install its debug package, or use --symbol-dir",
+					  build_id_text(&status->build_id).hex)
+				: folder_remedy(binary, &status->build_id, "its debug file");
+	} else if (binary->dwarf && debug_info_missing_split_file(binary->dwarf)) {
+		status->problem = search_log_format(
+			&binary->log, "inlined functions are missing, because %s was not found",
+			debug_info_missing_split_file(binary->dwarf));
+		status->remedy =
+			"build without -gsplit-dwarf, or keep the .dwo files beside the binary";
+	}
+}
+
+static void explain_jit(struct binary *binary, struct binary_status *status)
+{
+	const struct jit *jit = &binary->jit;
+
+	status->file = jit->dump_path ?: jit->map_path;
+	status->has_symbols = status->file;
+	status->has_lines = jit->dump.line_tables.count;
+	if (jit->met_reuse) {
+		status->problem =
+			"addresses were reused, and the jitdump is not on the recording's clock";
+		status->remedy = "perf record -k mono";
+	} else if (!status->file) {
+		status->problem =
+			reason(binary, "no perf map or jitdump was found for this generated code");
+		status->remedy =
+			"node --perf-basic-prof  # or java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or python -X perf; keep the map beside the recording";
+	}
+}
+
+static void explain(struct binary *binary, struct binary_status *status)
+{
+	switch (binary->identity.kind) {
+	case BINARY_FILE:
+		explain_file(binary, status);
+		break;
+	case BINARY_VDSO:
+		if (!status->file) {
+			status->problem = reason(binary, "no copy of the vdso was found");
+			status->remedy =
+				"perf archive  # where it was recorded; unpack that beside the recording";
+		}
+		break;
+	case BINARY_KERNEL:
+	case BINARY_MODULE:
+		if (!status->has_symbols) {
+			status->problem =
+				reason(binary, "no symbols of the recorded kernel were found");
+			status->remedy =
+				binary->identity.kind == BINARY_KERNEL
+					? "--kallsyms FILE  # /proc/kallsyms, saved by root where it was recorded; or --vmlinux FILE"
+					: folder_remedy(binary, &status->build_id,
+							"the module's .ko file");
+		}
+		break;
+	case BINARY_JIT:
+		explain_jit(binary, status);
+		break;
+	case BINARY_KERNEL_CODE:
+		status->has_symbols = true;
+		break;
+	case BINARY_OPAQUE:
+		status->problem = "code of this kind has no symbols to find";
+		break;
+	}
+}
+
+struct binary_status binary_status(struct binary *binary)
+{
+	LOCK_SCOPE(&binary->lock);
+
+	binary_find_jitdump(binary);
+	if (!binary->jit.dump_path)
+		binary_find_files(binary);
+
+	const struct found_files *files = &binary->files;
+	const struct elf_file *debug = files->dwarf ?: files->symbols;
+	struct binary_status status = {
+		.file = binary->kernel_list ? binary->kernel_list->path
+					    : path_of(files->code ?: debug),
+		.debug_file = debug != files->code ? path_of(debug) : NULL,
+		.build_id = files->build_id,
+		.has_symbols = binary->kernel_list || files->symbols ||
+			       has_section(files->code, ".gnu_debugdata"),
+		.has_lines = (has_section(files->dwarf, ".debug_line") ||
+			      has_section(files->dwarf, ".zdebug_line")) &&
+			     files->dwarf->header.e_type != ET_REL,
+		.has_unwind_tables = has_section(files->code, ".eh_frame") ||
+				     (files->code && has_section(debug, ".debug_frame")),
+		.attempt_count = binary->log.attempts.count,
+	};
+
+	explain(binary, &status);
+	status.refused = binary->log.refusal && !status.file;
+	/* The log's own list moves as it grows. */
+	status.attempts = arena_copy(&binary->log.text, binary->log.attempts.items,
+				     status.attempt_count * sizeof(*status.attempts));
+	return status;
+}
