@@ -1,0 +1,219 @@
+"""`report` without call graphs: keys, costs, formats and the terminal."""
+
+import fcntl
+import os
+import pty
+import re
+import struct
+import termios
+import unicodedata
+
+import pytest
+
+from support import elf
+from support.perfdata import PID, Event, Mode, Recording, recording_of_stacks
+
+STACKS = {"main;parse;read": 40, "main;parse": 10, "main;walk;walk;walk;read": 30,
+          "main;walk;walk": 15, "main": 5}
+
+
+@pytest.fixture
+def small(tmp_path):
+    return recording_of_stacks(tmp_path, STACKS).write(tmp_path / "perf.data")
+
+
+def rows_of(text):
+    return [line.split() for line in text.splitlines() if line and not line.startswith("#")]
+
+
+def test_text(perfmill, small):
+    assert perfmill("report", "-n").out.splitlines()[1:] == [
+        "#",
+        "# Overhead  Samples  Command  Binary  Symbol",
+        "    70.00%        2  app      app     [.] read",
+        "    15.00%        1  app      app     [.] walk",
+        "    10.00%        1  app      app     [.] parse",
+        "     5.00%        1  app      app     [.] main",
+    ]
+
+
+@pytest.mark.parametrize("options, columns", [
+    ([], "event comm dso level symbol samples period percent"),
+    (["-s", "SYM, pid"], "event level symbol pid samples period percent"),
+    (["-s", "function,symbol"], "event level function symbol samples period percent"),
+    (["-s", "+tid"], "event comm dso level symbol tid samples period percent"),
+    (["-s", "overhead,dso", "-p", "x"], "event dso parent samples period percent"),
+    (["-F", "overhead,sample,comm"], "event comm samples period percent"),
+    (["-s", "dso", "-v"], "event dso samples period percent address path"),
+    (["-s", "dso", "--children"],
+     "event dso samples period percent total_samples total_period total_percent"),
+])
+def test_columns(perfmill, small, options, columns):
+    assert list(perfmill.csv("report", *options)[0]) == columns.split()
+    assert list(perfmill.json("report", *options)[0]) == columns.split()
+
+
+def test_recursion_counts_once(perfmill, small):
+    assert [(row["symbol"], row["total_period"], row["total_samples"], row["period"])
+            for row in perfmill.json("report", "--children")] == [
+        ("main", 100, 5, 5), ("read", 70, 2, 70), ("parse", 50, 2, 10), ("walk", 45, 2, 15)]
+
+
+@pytest.mark.parametrize("verbose", [[], ["-v"]])
+def test_one_unknown_row_for_each_level(perfmill, tmp_path, verbose):
+    recording = recording_of_stacks(tmp_path, {"known": 4224})
+    recording.sample(0x1000, period=3000)
+    recording.sample(0x2000, period=2711)
+    recording.sample(0x3000, period=65, mode=Mode.HYPERVISOR, chain=())
+    recording.write(tmp_path / "perf.data")
+    rows = rows_of(perfmill("report", "--sort", "symbol", *verbose).out)
+    assert [row[:3] for row in rows] == [
+        ["57.11%", "[.]", "[unknown]"], ["42.24%", "[.]", "known"], ["0.65%", "[H]", "[unknown]"]]
+    if verbose:
+        assert rows[0][3] == "0x1000" and " ".join(rows[1][4:]) == str(tmp_path / "app")
+    assert rows_of(perfmill("report", "-s", "symbol", "-U").out) == [["42.24%", "[.]", "known"]]
+
+
+def test_parent_is_the_innermost_match(perfmill, small):
+    assert perfmill.totals("parent", "-p", "^(parse|main)$") == {"parse": 50, "main": 50}
+    assert perfmill.totals("parent", "-p", "walk") == {"walk": 45, "[other]": 55}
+    assert [(row["symbol"], row["percent"]) for row in perfmill.json("report", "-xp", "walk")] == [
+        ("read", 30), ("walk", 15)]
+
+
+def test_percentages_under_a_filter(perfmill, small):
+    def percents(*options):
+        rows = perfmill.json("report", "--symbols", "walk,main", *options)
+        return [row["percent"] for row in rows]
+
+    assert percents() == [15, 5]
+    assert percents("--percentage", "relative") == [75, 25]
+    assert "20.00% selected" in perfmill("report", "--symbols", "walk,main").out
+
+
+def test_limits(perfmill, small):
+    assert list(perfmill.totals("symbol", "--percent-limit", "10")) == ["read", "walk", "parse"]
+    assert list(perfmill.totals("symbol", "--children", "--percent-limit=60")) == ["main", "read"]
+    assert list(perfmill.totals("symbol", "--top", "1")) == ["read"]
+
+
+def test_events_stay_apart(perfmill, tmp_path):
+    recording = Recording(Event(name="cycles"), Event(name="faults", config=2))
+    at = recording.load(PID, elf.write(tmp_path / "app", ["a", "b"]))
+    for name, event, period in [("a", 0, 3), ("b", 0, 1), ("b", 1, 500)]:
+        recording.sample(at[name], event=event, period=period)
+    recording.write(tmp_path / "perf.data")
+    assert [(row["event"], row["symbol"], row["percent"]) for row in perfmill.json("report")] == [
+        ("cycles", "a", 75), ("cycles", "b", 25), ("faults", "b", 100)]
+    assert re.findall(r"^# (\w+): (\d+) sample", perfmill("report").out, re.M) == [
+        ("cycles", "2"), ("faults", "1")]
+
+
+def test_task_keys(perfmill, tmp_path):
+    recording = Recording()
+    recording.comm(7, "one")
+    recording.comm(7, "two", tid=8)
+    recording.sample(0x10, pid=7, period=1)
+    recording.sample(0x10, pid=7, tid=8, period=2)
+    recording.sample(0x20, pid=7, tid=8, period=4)
+    recording.write(tmp_path / "perf.data")
+    assert perfmill.totals("pid") == {"7": 7}
+    assert perfmill.totals("tid,comm") == {("8", "two"): 6, ("7", "one"): 1}
+    assert perfmill.totals("addr") == {"0x20": 4, "0x10": 3}
+
+
+def test_source_files_of_one_name_stay_apart(perfmill, tmp_path, compile_program):
+    source = "".join(f'#line 7 "{path}"\nint {name}(void) {{ return 0; }}\n' for name, path in [
+        ("main", "/src/main.c"), ("first", "/src/a/util.c"), ("second", "/src/ba/util.c")])
+    recording = Recording()
+    at = recording.load(PID, compile_program(source, "-g"))
+    for name, period in [("main", 1), ("first", 2), ("second", 4)]:
+        recording.sample(at[name], period=period)
+    recording.sample(0x10, period=8)
+    recording.write(tmp_path / "perf.data")
+    assert perfmill.totals("srcline") == {
+        "[unknown]": 8, "ba/util.c:7": 4, "a/util.c:7": 2, "main.c:7": 1}
+    assert perfmill.totals("srcfile", "--full-source-path")["/src/main.c"] == 1
+
+
+def test_separator_header_and_quiet(perfmill, small):
+    assert perfmill("report", "-q", "-t", ",", "-s", "comm,sym", "--top", "1").out == (
+        "70.00%,app,[.] read\n")
+    assert perfmill("report", "-q", "-t", "e", "-s", "sym", "--top", "1").out == (
+        "70.00%e[.] r.ad\n")
+    assert re.search("^# Host +testhost$", perfmill("report", "--header").out, re.M)
+    assert not rows_of(perfmill("report", "--header-only").out)
+
+
+def test_a_line_of_perf_works(perfmill, small):
+    assert perfmill("report", "--stdio", "--no-children", "-g", "none", "-i", small).out == (
+        perfmill("report").out)
+
+
+@pytest.mark.parametrize("options, message", [
+    (["-s", "symbl"], "did you mean 'symbol'"),
+    (["-s", "src"], "unknown sort key 'src'"),
+    (["-s", ","], "no sort key"),
+    (["-g", "graph,calller"], "did you mean 'caller'"),
+    (["-g", "graph,101"], "not a percentage"),
+    (["--call-graph=dwarf"], "perf record"),
+    (["--format", "markdown"], "csv"),
+])
+def test_mistakes(perfmill, small, options, message):
+    assert message in perfmill("report", *options, status=2).err
+
+
+def test_a_key_that_the_input_lacks(perfmill):
+    assert "--sort cpu" in perfmill("report", "-s", "cpu", "-", input="a;b 1\n", status=2).err
+
+
+def test_names_stay_text(perfmill, tmp_path):
+    names = ["=cmd()", 'a,"b"', "red\x1b[31m", "two\nlines"]
+    recording_of_stacks(tmp_path, dict(zip(names, [4, 3, 2, 1]))).write(tmp_path / "perf.data")
+    assert [row["symbol"] for row in perfmill.json("report")] == names
+    assert list(perfmill.totals("symbol")) == ["'=cmd()", 'a,"b"', "red?[31m", "two?lines"]
+    for style in ["graph", "flat", "folded"]:
+        text = perfmill("report", "-g", style).out
+        assert "\x1b" not in text and "two\n" not in text
+
+
+def on_terminal(perfmill, *arguments, columns=60, **environment):
+    """What the program, or its pager, writes to a terminal. It must fit the terminal's buffer."""
+    ours, theirs = pty.openpty()
+    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
+    perfmill(*arguments, stdout=theirs, env={"TERM": "xterm", "PAGER": "", **environment})
+    os.write(theirs, b"\0")
+    shown = b""
+    while not shown.endswith(b"\0"):
+        shown += os.read(ours, 4096)
+    os.close(theirs)
+    os.close(ours)
+    return shown[:-1].decode().replace("\r\n", "\n")
+
+
+def test_fits_a_terminal_by_display_width(perfmill, tmp_path):
+    names = {"関数" * 40: 3, "e\u0301" * 80: 2, "short": 1}
+    recording_of_stacks(tmp_path, names).write(tmp_path / "perf.data")
+    lines = on_terminal(perfmill, "report", "-s", "sym,dso", NO_COLOR="1").splitlines()[3:]
+    widths = {sum(0 if unicodedata.combining(character) else
+                  2 if unicodedata.east_asian_width(character) == "W" else 1 for character in line)
+              for line in lines}
+    assert len(widths) == 1 and 50 < widths.pop() <= 60
+    assert ["..." in line for line in lines] == [True, True, False]
+    assert list(perfmill.totals("symbol")) == list(names)
+
+
+def test_colour_only_on_a_terminal(perfmill, small):
+    assert "\x1b[31m70.00%" in on_terminal(perfmill, "report")
+    assert "\x1b" not in on_terminal(perfmill, "report", NO_COLOR="1")
+    assert "\x1b" not in on_terminal(perfmill, "report", TERM="dumb")
+    assert "\x1b" not in perfmill("report", env={"TERM": "xterm"}).out
+    assert "\x1b" in perfmill("report", "--stdio-color", "always").out
+
+
+def test_pager(perfmill, small):
+    pager = "sed s/^/paged/"
+    assert on_terminal(perfmill, "report", PAGER=pager).count("paged") == 7
+    assert "paged" not in on_terminal(perfmill, "report", "--no-pager", PAGER=pager)
+    assert "paged" not in perfmill("report", env={"PAGER": pager}).out
+    assert "read" in on_terminal(perfmill, "report", PAGER="no-such-pager")
