@@ -34,16 +34,12 @@ static void find_code(struct debug_info *info, const struct elf_file *file)
 static struct elf_file *open_common_file(const struct elf_file *file,
 					 const struct debug_companions *companions)
 {
-	Elf_Data *data = elf_rawdata(elf_file_section(file, ".gnu_debugaltlink", NULL), NULL);
-
-	if (!data || !data->d_buf || !companions->open)
-		return NULL;
-
-	struct cursor link = cursor_over(data->d_buf, data->d_size, false);
+	struct cursor link = elf_file_section_bytes(file, ".gnu_debugaltlink");
 	const char *path = cursor_string(&link);
 	struct build_id id = build_id_from(link.pos, cursor_left(&link));
 
-	return id.size ? companions->open(companions->context, path, &id) : NULL;
+	return id.size && companions->open ? companions->open(companions->context, path, &id)
+					   : NULL;
 }
 
 struct debug_info *debug_info_open(const struct elf_file *file,
@@ -79,8 +75,7 @@ void debug_info_close(struct debug_info *info)
 	unit_index_free(&info->units);
 	debug_sections_free(&info->source.own);
 	debug_sections_free(&info->source.common);
-	if (info->common_file)
-		elf_file_close(info->common_file);
+	elf_file_close(info->common_file);
 	free(info->source.binary_path);
 	free(info);
 }

@@ -35,21 +35,12 @@ static const char names[DEBUG_SECTION_COUNT][LONGEST_NAME] = {
 	[DEBUG_FRAME] = ".debug_frame",
 };
 
-static bool is_swapped(const GElf_Ehdr *header)
-{
-	return (header->e_ident[EI_DATA] == ELFDATA2MSB) != (BYTE_ORDER == BIG_ENDIAN);
-}
-
 /* `is_zdebug` is for the form that came before SHF_COMPRESSED: "ZLIB" and a big-endian size. */
 static struct section_bytes locate(const struct elf_file *file, const GElf_Shdr *header,
 				   bool is_zdebug)
 {
-	struct cursor image = cursor_over(file->image, file->image_size, is_swapped(&file->header));
+	struct cursor bytes = elf_file_bytes(file, header->sh_offset, header->sh_size);
 	struct section_bytes section = { 0 };
-
-	cursor_bytes(&image, header->sh_offset);
-
-	struct cursor bytes = cursor_slice(&image, header->sh_size);
 
 	if (is_zdebug) {
 		cursor_bytes(&bytes, 4);
@@ -75,7 +66,7 @@ void debug_sections_find(struct debug_sections *sections, const struct elf_file 
 {
 	size_t strings;
 
-	*sections = (struct debug_sections){ .header = file->header };
+	*sections = (struct debug_sections){ .header = file->header, .swapped = file->swapped };
 	if (elf_getshdrstrndx(elf, &strings) != 0)
 		return;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
@@ -151,7 +142,7 @@ struct cursor debug_section_at(const struct debug_sections *sections, enum debug
 			       uint64_t offset)
 {
 	struct cursor cursor = cursor_over(sections->of[section].bytes, sections->of[section].size,
-					   is_swapped(&sections->header));
+					   sections->swapped);
 
 	cursor_bytes(&cursor, offset);
 	return cursor;
@@ -206,6 +197,11 @@ static bool describe(Elf *elf, const struct debug_sections *sections, unsigned w
 	       add_section(elf, SHT_PROGBITS, DEBUG_FRAME * LONGEST_NAME, "", 1);
 }
 
+__attribute__((noreturn)) static void run_out_of_memory(void)
+{
+	memory_exhausted();
+}
+
 Dwarf *debug_handle_open(const struct debug_sections *sections, unsigned wanted, const char *path)
 {
 	/* The new ELF file stays in memory. Its descriptor only tells libdw a path. */
@@ -219,8 +215,12 @@ Dwarf *debug_handle_open(const struct debug_sections *sections, unsigned wanted,
 
 	if (elf && describe(elf, sections, wanted))
 		dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-	if (!dwarf)
+	if (!dwarf) {
+		elf_check_memory();
 		elf_end(elf);
+		return NULL;
+	}
+	dwarf_new_oom_handler(dwarf, run_out_of_memory);
 	return dwarf;
 }
 

@@ -35,6 +35,7 @@ enum {
 
 struct debug_sections {
 	GElf_Ehdr header;
+	bool swapped;
 	struct section_bytes {
 		const uint8_t *bytes;
 		size_t size;

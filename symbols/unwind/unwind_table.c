@@ -20,6 +20,8 @@ struct code_range {
 	bool binds_lazily;
 };
 
+typedef VECTOR(struct code_range) code_ranges;
+
 struct known_rule {
 	uint64_t position, is_return;
 	const struct unwind_rule *rule;
@@ -28,7 +30,7 @@ struct known_rule {
 struct unwind_table {
 	const struct elf_file *runtime;
 	const struct architecture *architecture;
-	VECTOR(struct code_range) segments, plts;
+	code_ranges segments, plts;
 
 	pthread_mutex_t lock; /* guards all below */
 	Elf *elf;
@@ -43,20 +45,19 @@ struct unwind_table {
 
 const struct unwind_rule unwind_no_rule = { .kind = RULE_NONE };
 
-static bool is_in_image(const struct elf_file *file, uint64_t offset, uint64_t size)
+static void add_code(struct unwind_table *table, code_ranges *ranges, struct code_range range)
 {
-	return offset <= file->image_size && size <= file->image_size - offset;
+	if (!elf_file_bytes(table->runtime, range.offset, range.size).overrun)
+		VECTOR_PUSH(ranges, range);
 }
 
 static void find_segments(struct unwind_table *table)
 {
-	GElf_Phdr header;
-
-	for (int i = 0; gelf_getphdr(table->elf, i, &header); i++)
-		if (header.p_type == PT_LOAD && header.p_flags & PF_X &&
-		    is_in_image(table->runtime, header.p_offset, header.p_filesz))
-			VECTOR_PUSH(&table->segments,
-				    { header.p_offset, header.p_filesz, header.p_vaddr });
+	VECTOR_EACH(segment, &table->runtime->segments)
+		if (segment->p_flags & PF_X)
+			add_code(table, &table->segments,
+				 (struct code_range){ segment->p_offset, segment->p_filesz,
+						      segment->p_vaddr });
 	VECTOR_SORT_BY_KEY(&table->segments);
 }
 
@@ -68,15 +69,15 @@ static void find_plts(struct unwind_table *table)
 	if (elf_getshdrstrndx(table->elf, &strings) != 0)
 		return;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(table->elf, section));) {
-		if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR) ||
-		    !is_in_image(table->runtime, header.sh_offset, header.sh_size))
+		if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR))
 			continue;
 
 		const char *name = elf_strptr(table->elf, strings, header.sh_name);
 
 		if (name && (!strncmp(name, ".plt", 4) || !strcmp(name, ".iplt")))
-			VECTOR_PUSH(&table->plts, { header.sh_offset, header.sh_size,
-						    header.sh_addr, !strcmp(name, ".plt") });
+			add_code(table, &table->plts,
+				 (struct code_range){ header.sh_offset, header.sh_size,
+						      header.sh_addr, !strcmp(name, ".plt") });
 	}
 	VECTOR_SORT_BY_KEY(&table->plts);
 }

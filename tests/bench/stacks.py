@@ -1,0 +1,55 @@
+"""Unwinding, inlined functions and source lines, on programs with full debug information."""
+
+from glob import glob
+
+from bench.driver.model import Job, Peer, Workload
+from bench.driver.workshop import PROGRAMS, Workshop
+from bench.engine import PERF_FLAT, SAMPLY
+
+DWARF = "-F 4000 --call-graph dwarf"
+RUSTC = f"$(rustc --print sysroot)/bin/rustc --edition 2021 -g -O {PROGRAMS}/iterators.rs"
+# hotspot keeps it off the PATH.
+PERFPARSER = next(iter(glob("/usr/lib*/*/libexec/hotspot-perfparser")), "hotspot-perfparser")
+
+
+def record_python(workshop: Workshop) -> None:
+    workshop.record(DWARF, f"python3-dbg {PROGRAMS}/interpret.py 10")
+
+
+def record_templates(workshop: Workshop) -> None:
+    workshop.run(f"g++ -std=c++17 -g -O2 -o templates {PROGRAMS}/templates.cpp")
+    workshop.record(DWARF, "./templates 4")
+
+
+def record_rust(workshop: Workshop) -> None:
+    workshop.run(RUSTC)
+    workshop.record(DWARF, "./iterators 4")
+
+
+def record_rustc(workshop: Workshop) -> None:
+    # Only the user's own HOME tells rustup where the compiler is.
+    workshop.run(f'echo "{RUSTC}" >compile.sh')
+    workshop.record("-F 2000 --call-graph dwarf", "sh compile.sh")
+
+
+PYTHON = Workload("python", "CPython's debug build for 10 s, with stack copies", record_python,
+                  needs=("perf", "python3-dbg"))
+TEMPLATES = Workload("templates", "template-heavy C++ for 4 s, with stack copies",
+                     record_templates, needs=("perf", "g++"))
+RUST = Workload("rust", "a Rust program for 4 s, with stack copies", record_rust,
+                needs=("perf", "rustc"))
+COMPILER = Workload("rustc", "rustc and its 350 MB of libraries, with stack copies", record_rustc,
+                    needs=("perf", "rustc"))
+
+JOBS = [
+    job for workload in (PYTHON, TEMPLATES, RUST, COMPILER) for job in (
+        Job(f"unwind-{workload.name}", workload, "perfmill fold --no-inline",
+            (Peer("samply import", SAMPLY, 3),)),
+        Job(f"inline-{workload.name}", workload, "perfmill fold",
+            (Peer("hotspot-perfparser", f"{PERFPARSER} --input perf.data", 5),)),
+    )
+] + [
+    Job(f"srcline-{workload.name}", workload, "perfmill report --sort srcline",
+        (Peer("perf report", f"{PERF_FLAT} --sort srcline", 150),))
+    for workload in (PYTHON, TEMPLATES)
+]

@@ -1,0 +1,238 @@
+"""Unwinding: real registers and stacks of four processors, and fresh recordings beside perf's."""
+
+import platform
+import struct
+import subprocess
+from collections import namedtuple
+from pathlib import Path
+
+import pytest
+
+from support.perfdata import PID, USUAL_FIELDS, Event, Field, Marker, Recording
+from support.programs import need
+
+SAMPLER = Path(__file__).parent / "programs/self_sampler.c"
+COPY = 16384
+DUMP = struct.Struct(f"<33QQ{COPY}s")
+CALLS = ["main", "outer", "repeat", "aligned", "leaf"]
+TABLES = ("-fasynchronous-unwind-tables",)
+NO_TABLES = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
+
+Processor = namedtuple("Processor", "uname compiler emulator mask pc abi")
+PROCESSORS = {
+    "x86-64": Processor("x86_64", "x86_64-linux-gnu-gcc", "qemu-x86_64", 0xff0fff, 8, 2),
+    "i386": Processor("x86_64", "i686-linux-gnu-gcc", "qemu-i386", 0xff0fff, 8, 1),
+    "arm64": Processor("aarch64", "aarch64-linux-gnu-gcc", "qemu-aarch64", 2**33 - 1, 32, 2),
+    "riscv64": Processor("riscv64", "riscv64-linux-gnu-gcc", "qemu-riscv64", 2**32 - 1, 0, 2),
+}
+each_processor = pytest.mark.parametrize("processor", PROCESSORS.values(), ids=PROCESSORS)
+
+
+def start_recording(processor, program, mask=None, copy=COPY):
+    fields = USUAL_FIELDS | Field.REGS_USER | (Field.STACK_USER if copy else 0)
+    recording = Recording(Event(fields=fields, user_registers=mask or processor.mask,
+                                stack_size=copy), arch=processor.uname)
+    recording.comm(PID, "app", exec=True)
+    return recording, recording.load(PID, program)
+
+
+@pytest.fixture
+def self_sampled(compile_program, perfmill, tmp_path):
+    """The stacks, as lists of names, of samples that the program took of itself."""
+
+    def self_sampled(processor, flags, where="anywhere", route="plain", copy=COPY, count=40):
+        program = compile_program(SAMPLER, "-O2", "-static", *flags, compiler=processor.compiler)
+        # qemu stops only between blocks of instructions, and misaligns x86-64's signal frames.
+        native = processor.compiler.startswith(platform.machine())
+        if processor is PROCESSORS["x86-64"] and not native:
+            pytest.skip("needs an x86-64 host")
+        emulator = [] if native else [need(processor.emulator), "-singlestep"]
+        dumps = subprocess.run([*emulator, program, str(count), where, route], check=True,
+                               capture_output=True, timeout=60).stdout
+        recording, _ = start_recording(processor, program, copy=copy)
+        for *registers, size, stack in DUMP.iter_unpack(dumps):
+            recording.sample(registers[processor.pc], chain=(), abi=processor.abi,
+                             registers=dict(enumerate(registers)), stack=stack[:min(size, copy)])
+        stacks = perfmill.folded(recording.write(tmp_path / "perf.data"), "--no-inline")
+        assert sum(stacks.values()) == count
+        return [stack.split(";")[1:] for stack in stacks]
+
+    return self_sampled
+
+
+def own_calls(stack):
+    return [name for name in stack if name in CALLS]
+
+
+def assert_whole(stacks):
+    for stack in stacks:
+        assert stack[0] == "_start", stack
+        assert own_calls(stack) == CALLS[:len(own_calls(stack))], stack
+    assert any(own_calls(stack) == CALLS for stack in stacks)
+
+
+def assert_whole_from_main(stacks):
+    """Debian's C library for riscv64 has no tables, so that nothing leads past main's caller."""
+    assert_whole([["_start", *stack] for stack in stacks])
+
+
+@each_processor
+@pytest.mark.parametrize("flags", [TABLES, ("-g", *NO_TABLES)], ids=["eh_frame", "debug_frame"])
+def test_any_instruction_unwinds_to_the_root(self_sampled, processor, flags):
+    check = assert_whole_from_main if processor.uname == "riscv64" else assert_whole
+    check(self_sampled(processor, flags, count=80))
+
+
+@pytest.mark.parametrize("name", ["x86-64", "i386"])
+def test_signal_frames_lead_to_the_interrupted_code(self_sampled, name):
+    stacks = self_sampled(PROCESSORS[name], TABLES, "leaf", "signal", count=5)
+    assert_whole(stacks)
+    for stack in stacks:
+        assert "kill" in stack[stack.index("outer") + 1]
+        assert stack[stack.index("repeat") - 1].startswith("__restore")
+
+
+@each_processor
+def test_frame_pointers_lead_through_code_without_tables(self_sampled, processor):
+    flags = (*NO_TABLES, "-O0", "-fno-omit-frame-pointer")
+    for stack in self_sampled(processor, flags, "leaf", count=5):
+        # Outside x86, a leaf keeps its return address in a register, and only a table says so.
+        assert own_calls(stack) in (CALLS, CALLS[:3] + ["leaf"], ["leaf"]), stack
+        if processor.uname == "x86_64":
+            assert stack[0] == "_start" and own_calls(stack) == CALLS
+        if processor.uname == "aarch64":
+            assert stack[0] == "_start"
+
+
+def test_signed_return_addresses_are_stripped(self_sampled):
+    for flags in TABLES, ("-g", *NO_TABLES):
+        assert_whole(self_sampled(PROCESSORS["arm64"], (*flags, "-mbranch-protection=pac-ret+leaf")))
+
+
+@each_processor
+def test_a_stack_that_runs_out_of_bytes_says_so(self_sampled, processor):
+    for stack in self_sampled(processor, TABLES, "leaf", copy=64, count=3):
+        assert stack[0] == "[truncated]" and stack[-2:] == ["aligned", "leaf"]
+        assert "main" not in stack
+
+
+ARM64_CODE = """
+    .macro function name
+    .globl \\name
+    .type \\name, %function
+\\name:
+    .endm
+
+    function _start
+    .cfi_startproc
+    .cfi_undefined x30
+    bl interrupted
+    nop
+    .cfi_endproc
+    .size _start, 8
+
+    function interrupted
+    .cfi_startproc
+    ret
+    .cfi_endproc
+    .size interrupted, 4
+
+    function handler
+    .cfi_startproc
+    stp x29, x30, [sp, -16]!
+    .cfi_def_cfa_offset 16
+    .cfi_offset x29, -16
+    .cfi_offset x30, -8
+    mov x29, sp
+    nop
+    .cfi_endproc
+    .size handler, 12
+
+    function sigreturn
+    mov x8, 139
+    svc 0
+    .size sigreturn, 8
+"""
+SP = 0x7ff000000000
+
+
+@pytest.fixture
+def arm64_code(compile_program):
+    return compile_program(ARM64_CODE, "-nostdlib", "-static", suffix=".s",
+                           compiler=PROCESSORS["arm64"].compiler)
+
+
+def test_an_arm64_signal_trampoline_needs_no_table(perfmill, arm64_code, tmp_path):
+    recording, at = start_recording(PROCESSORS["arm64"], arm64_code)
+    saved = struct.pack("<30Q3Q", *[0] * 30, at["_start"] + 4, SP + 4096, at["interrupted"])
+    recording.sample(at["handler"], chain=(), stack=bytes(312) + saved,
+                     registers={30: at["sigreturn"], 31: SP, 32: at["handler"]})
+    assert list(perfmill.folded(recording.write(tmp_path / "perf.data"))) == [
+        "app;_start;interrupted;sigreturn;handler"]
+
+
+def test_the_link_register_counts_only_where_the_table_says_so(perfmill, arm64_code, tmp_path):
+    recording, at = start_recording(PROCESSORS["arm64"], arm64_code, mask=1 << 30, copy=0)
+    for period, offset in (1, 0), (2, 8):
+        recording.sample(at["handler"] + offset, callers=[at["_start"] + 4], period=period,
+                         registers={30: at["interrupted"] + 4})
+    assert perfmill.folded(recording.write(tmp_path / "perf.data")) == {
+        "app;_start;interrupted;handler": 1, "app;_start;handler": 2}
+
+
+def test_a_stack_copy_proves_the_caller_of_a_frameless_leaf(perfmill, compile_program, tmp_path):
+    x86 = PROCESSORS["x86-64"]
+    program = compile_program(SAMPLER, "-O2", "-static", *TABLES, compiler=x86.compiler)
+    recording, at = start_recording(x86, program, copy=64)
+    recording.sample(at["leaf"], chain=(Marker.USER, at["leaf"], at["repeat"] + 8),
+                     registers={7: SP, 8: at["leaf"]}, stack=struct.pack("<Q", at["aligned"] + 8))
+    assert list(perfmill.folded(recording.write(tmp_path / "perf.data"))) == [
+        "app;repeat;aligned;leaf"]
+
+
+BUSY = """
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+static int compare(const void *a, const void *b) { return strcmp(a, b); }
+static void *work(void *unused)
+{
+    static __thread char words[200][8];
+    struct timespec now;
+    do {
+        for (int i = 0; i < 200; i++) {
+            clock_gettime(CLOCK_MONOTONIC, &now);
+            memcpy(words[i], &now.tv_nsec, 4);
+        }
+        qsort(words, 200, 8, compare);
+    } while (clock() < CLOCKS_PER_SEC / 5);
+    return unused;
+}
+int main(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, 0, work, 0);
+    work(0);
+    return pthread_join(thread, 0);
+}
+"""
+
+
+@pytest.mark.parametrize("linker", ["bfd", "lld", "mold"])
+def test_plt_vdso_and_threads_reach_the_root_as_often_as_in_perf(
+        perfmill, compile_program, record, perf, linker):
+    need(f"ld.{linker}")
+    program = compile_program(BUSY, "-O2", "-pthread", f"-fuse-ld={linker}", name="busy")
+    recording = record([program], "--call-graph", "dwarf", "-F", "3000", event="cpu-clock:u")
+    stacks = perfmill.folded(recording, "--weight", "samples", "--no-inline",
+                             env={"HOME": str(perf.home)})
+
+    def is_root(name):
+        return "clone" in name or "_start" in name and "libc" not in name
+
+    whole = sum(count for stack, count in stacks.items() if is_root(stack.split(";")[1]))
+    chains = perf("script", "-i", recording, "-F", "ip,sym", "--no-inline").strip().split("\n\n")
+    assert whole >= sum(is_root(chain.strip().split("\n")[-1]) for chain in chains)
+    assert whole >= 0.97 * sum(stacks.values())
+    assert all(";work;" in stack for stack in stacks if "compare" in stack or "strcmp" in stack)
