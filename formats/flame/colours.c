@@ -1,0 +1,78 @@
+#include "formats/flame/colours.h"
+
+#include <float.h>
+#include <math.h>
+#include <zlib.h>
+
+#include "formats/profile/labels.h"
+
+const char *const kind_names[KIND_COUNT] = { "program", "library", "JIT",	"kernel",
+					     "unknown", "blocked", "preempted", "thread" };
+
+/* Each kind's first and last shade. The hues follow Okabe and Ito's colour-blind-safe palette. */
+static const uint32_t kind_shades[KIND_COUNT][2] = {
+	[KIND_PROGRAM] = { 0xf08a4b, 0xf9b064 },   [KIND_LIBRARY] = { 0xf0d45c, 0xf7e88c },
+	[KIND_JIT] = { 0x35ad8c, 0x68c9a6 },	   [KIND_KERNEL] = { 0x62aeee, 0x93ccf7 },
+	[KIND_UNKNOWN] = { 0xc9c6c1, 0xd9d6d1 },   [KIND_BLOCKED] = { 0x9683dd, 0x9683dd },
+	[KIND_PREEMPTED] = { 0xeea9cf, 0xeea9cf }, [KIND_GROUP] = { 0xd3dae4, 0xd3dae4 },
+};
+
+const struct change_step change_steps[CHANGE_STEPS] = {
+	{ 0, 0x3f8fd6, "removed" }, { DBL_MIN, 0x66a9e3, "halved" }, { 0.5, 0x8fc1ec, "-20%" },
+	{ 0.8, 0xb3d5f2, "-10%" },  { 0.9, 0xcfe3f4, "-2%" },	     { 0.98, 0xe3e2df, "same" },
+	{ 1.02, 0xf9dcc6, "+2%" },  { 1.1, 0xf9c49d, "+10%" },	     { 1.25, 0xf7a672, "+25%" },
+	{ 2, 0xf08650, "doubled" }, { DBL_MAX, 0xe5653a, "added" },
+};
+
+enum code_kind frame_kind(const struct profile *profile, const struct profile_frame *frame)
+{
+	const char *binary = binary_label(profile, frame->binary);
+
+	if (frame->flags & FRAME_MARKER) {
+		const char *name = function_label(profile, frame->function);
+
+		if (!strcmp(name, "[blocked]"))
+			return KIND_BLOCKED;
+		return strcmp(name, "[preempted]") ? KIND_UNKNOWN : KIND_PREEMPTED;
+	}
+	if (frame->level != LEVEL_USER && frame->level != LEVEL_GUEST_USER)
+		return KIND_KERNEL;
+	if (!frame->function)
+		return KIND_UNKNOWN;
+	if (frame->flags & FRAME_JIT)
+		return KIND_JIT;
+
+	const char *suffix = strstr(binary, ".so");
+	bool shared = suffix && (suffix[3] == '\0' || suffix[3] == '.');
+
+	return shared || !strcmp(binary, "[vdso]") ? KIND_LIBRARY : KIND_PROGRAM;
+}
+
+uint32_t kind_colour(enum code_kind kind, const char *name)
+{
+	/* Not hash_bytes(), which differs from run to run. */
+	uint32_t mix = name ? crc32_z(0, (const Bytef *)name, strlen(name)) % 256 : 128;
+	uint32_t colour = 0;
+
+	for (unsigned shift = 0; shift < 24; shift += 8) {
+		uint32_t first = kind_shades[kind][0] >> shift & 0xff;
+		uint32_t last = kind_shades[kind][1] >> shift & 0xff;
+
+		colour |= (first * (255 - mix) + last * mix) / 255 << shift;
+	}
+	return colour;
+}
+
+unsigned change_step(const double costs[2], const uint64_t *counts)
+{
+	double variance = 0, change = costs[1] - costs[0];
+	unsigned step = CHANGE_STEPS - 1;
+
+	for (int side = 0; side < 2 && counts; side++)
+		variance += costs[side] * costs[side] / (double)MAX(counts[side], 1);
+	if (fabs(change) <= CHANGE_LEAST_SCORE * sqrt(variance))
+		return CHANGE_NONE;
+	while (costs[0] > 0 && costs[1] / costs[0] < change_steps[step].least_ratio)
+		step--;
+	return step;
+}

@@ -1,0 +1,44 @@
+/*
+ * The colours of flame graphs, as 0xRRGGBB. The hue tells the kind of code and the shade depends on
+ * the name alone, so a function looks the same in every picture.
+ */
+#pragma once
+
+#include "formats/profile/profile.h"
+
+enum code_kind {
+	KIND_PROGRAM,
+	KIND_LIBRARY,
+	KIND_JIT,
+	KIND_KERNEL,
+	KIND_UNKNOWN,
+	KIND_BLOCKED,
+	KIND_PREEMPTED,
+	KIND_GROUP, /* the boxes that stand for threads, and for everything */
+	KIND_COUNT
+};
+
+extern const char *const kind_names[KIND_COUNT];
+
+enum code_kind frame_kind(const struct profile *profile, const struct profile_frame *frame);
+/* Without a name, the middle shade. */
+uint32_t kind_colour(enum code_kind kind, const char *name);
+
+/* A differential graph's scale, from removed code to added code. */
+struct change_step {
+	double least_ratio; /* of new to base */
+	uint32_t colour;
+	const char *label;
+};
+
+enum {
+	CHANGE_STEPS = 11,
+	CHANGE_NONE = CHANGE_STEPS / 2,
+	/* A change must be this many standard errors of sampling to get a colour. */
+	CHANGE_LEAST_SCORE = 3
+};
+
+extern const struct change_step change_steps[CHANGE_STEPS];
+
+/* `counts` are the samples behind each side's cost, or NULL if they are not known. */
+unsigned change_step(const double costs[2], const uint64_t *counts);

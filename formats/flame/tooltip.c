@@ -1,0 +1,90 @@
+#include "formats/flame/tooltip.h"
+
+#include "formats/flame/colours.h"
+#include "formats/table/amounts.h"
+
+static void write_period(struct output *out, const struct profile *profile,
+			 const struct profile_event *event, uint64_t period, double scale)
+{
+	double scaled = (double)period * scale;
+
+	/* A small mean keeps two more decimals. */
+	if (scale != 1 && scaled < 1000)
+		write_amount(out, (uint64_t)(100 * scaled + 0.5), event->unit, event->decimals + 2);
+	else
+		write_amount(out, scale == 1 ? period : (uint64_t)MIN(scaled + 0.5, 1.8e19),
+			     event->unit, event->decimals);
+	if (event->unit != UNIT_COUNT)
+		return;
+	output_char(out, ' ');
+	for (const char *name = profile_text(profile, event->name); *name; name++)
+		output_char(out, *name == '(' ? '[' : *name == ')' ? ']' : *name);
+}
+
+static void scale_sides(const struct flame_sides *sides, const struct flame_cost *cost,
+			double costs[2])
+{
+	for (int side = 0; side < 2; side++)
+		costs[side] = (double)cost->period[side] * sides->scale[side];
+}
+
+static bool sides_have_counts(const struct profile *profile)
+{
+	return !profile->events.items[0].counts_unknown && !profile->events.items[1].counts_unknown;
+}
+
+unsigned flame_cost_step(const struct profile *profile, const struct flame_sides *sides,
+			 const struct flame_cost *cost)
+{
+	double costs[2];
+
+	scale_sides(sides, cost, costs);
+	return change_step(costs, sides_have_counts(profile) ? cost->count : NULL);
+}
+
+static void write_change(struct output *out, const struct profile *profile,
+			 const struct flame_sides *sides, const struct flame_cost *cost)
+{
+	double costs[2];
+
+	scale_sides(sides, cost, costs);
+	for (int side = 0; side < 2; side++) {
+		output_text(out, side ? " → " : "");
+		if (sides->relative)
+			output_format(out, "%.2f%%", costs[side]);
+		else
+			write_period(out, profile, &profile->events.items[side], cost->period[side],
+				     sides->scale[side]);
+	}
+	if (cost->period[0] && cost->period[1])
+		output_format(out, ", %+.1f%%", 100 * (costs[1] / costs[0] - 1));
+	else
+		output_text(out, cost->period[0] ? ", removed" : cost->period[1] ? ", added" : "");
+	if (flame_cost_step(profile, sides, cost) == CHANGE_NONE &&
+	    change_step(costs, NULL) != CHANGE_NONE)
+		output_text(out, ", within sampling noise");
+}
+
+void write_flame_cost(struct output *out, const struct profile *profile,
+		      const struct flame_options *options, const struct flame_cost *cost)
+{
+	if (options->sides) {
+		write_change(out, profile, options->sides, cost);
+		return;
+	}
+	if (options->event >= profile->events.count) {
+		output_text(out, "no samples");
+		return;
+	}
+
+	const struct profile_event *event = &profile->events.items[options->event];
+	uint64_t part = options->by_samples ? cost->count[0] : cost->period[0];
+	uint64_t whole = options->by_samples ? event->samples : event->period;
+
+	if (!event->counts_unknown) {
+		write_counted(out, cost->count[0], "sample");
+		output_text(out, ", ");
+	}
+	write_period(out, profile, event, cost->period[0], 1);
+	output_format(out, ", %.2f%%", 100 * (double)part / (double)MAX(whole, 1));
+}

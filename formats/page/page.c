@@ -1,0 +1,124 @@
+#include "formats/page/page.h"
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "base/escape.h"
+#include "base/parallel.h"
+#include "base/sort.h"
+#include "formats/flame/embed.h"
+#include "formats/page/content.h"
+
+EMBED_TEXT(page_body, "formats/page/body.html");
+EMBED_TEXT(page_style, "formats/page/style.css");
+EMBED_TEXT(page_script, "page.js");
+EMBED_TEXT(page_script_digest, "page.js.sha256");
+
+/* The slowest come first. Searching for repeats pays only in names and call paths. */
+static const struct block {
+	const char *name;
+	void (*write)(struct output *out, const struct page_content *content);
+	int strategy;
+} blocks[] = {
+	{ "stack-frames", page_write_stack_frames, Z_DEFAULT_STRATEGY },
+	{ "description", page_write_description, Z_DEFAULT_STRATEGY },
+	{ "moment-rows", page_write_moment_rows, Z_RLE },
+	{ "rows", page_write_rows, Z_DEFAULT_STRATEGY },
+	{ "moment-periods", page_write_moment_periods, Z_RLE },
+	{ "moment-times", page_write_moment_times, Z_RLE },
+	{ "stack-branches", page_write_stack_branches, Z_RLE },
+};
+
+static void write_base64(struct output *out, const uint8_t *bytes, size_t size)
+{
+	static const char digits[] =
+		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+	for (size_t at = 0; at < size; at += 3) {
+		size_t left = size - at;
+		uint32_t bits = bytes[at] << 16 | (left > 1 ? bytes[at + 1] << 8 : 0) |
+				(left > 2 ? bytes[at + 2] : 0);
+		char quad[] = { digits[bits >> 18], digits[bits >> 12 & 63],
+				left > 1 ? digits[bits >> 6 & 63] : '=',
+				left > 2 ? digits[bits & 63] : '=' };
+
+		output_bytes(out, quad, sizeof(quad));
+	}
+}
+
+static void write_packed(struct output *out, const struct output *plain, int strategy)
+{
+	enum {
+		DEFAULT_MEMORY = 8,
+		PIECE = 3 << 14 /* whole base64 groups, so that only the last piece is padded */
+	};
+	z_stream stream = { .next_in = (const Bytef *)plain->bytes };
+	uint8_t piece[PIECE];
+	size_t unread = plain->size;
+	int status;
+
+	if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS, DEFAULT_MEMORY, strategy) !=
+	    Z_OK)
+		memory_exhausted();
+	do {
+		size_t more = MIN(unread, UINT32_MAX - stream.avail_in);
+
+		stream.avail_in += more;
+		unread -= more;
+		stream.next_out = piece;
+		stream.avail_out = sizeof(piece);
+		status = deflate(&stream, unread ? Z_NO_FLUSH : Z_FINISH);
+		write_base64(out, piece, sizeof(piece) - stream.avail_out);
+	} while (status == Z_OK);
+	deflateEnd(&stream);
+}
+
+static void write_block(void *content, size_t index, UNUSED unsigned worker, struct output *out)
+{
+	AUTO_OUTPUT struct output plain = { 0 };
+
+	blocks[index].write(&plain, content);
+	output_format(out, "<script type=\"application/octet-stream\" data-block=\"%s\">",
+		      blocks[index].name);
+	write_packed(out, &plain, blocks[index].strategy);
+	output_text(out, "</script>\n");
+}
+
+static void order_rows(struct page_content *content)
+{
+	const struct profile *profile = content->profile;
+
+	content->group_of_thread =
+		group_labels(profile, content->options->grouping, &content->groups);
+	for (size_t i = 0; i < profile->samples.count; i++) {
+		const struct profile_sample *sample = &profile->samples.items[i];
+		uint64_t group = content->group_of_thread[sample->thread];
+
+		VECTOR_PUSH(&content->rows, { group << 32 | sample->stack, i });
+	}
+	VECTOR_SORT_BY_KEY(&content->rows);
+}
+
+void page_write(struct output *out, const struct profile *profile,
+		const struct flame_options *options, const struct page_comparison *comparison)
+{
+	struct page_content content = { profile, options, comparison };
+
+	output_format(out,
+		      "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+		      "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+		      "script-src 'sha256-%s'; style-src 'unsafe-inline'; base-uri 'none'; "
+		      "form-action 'none'; require-trusted-types-for 'script'\">\n"
+		      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+		      "<meta name=\"generator\" content=\"perfmill " PERFMILL_VERSION
+		      "\">\n<title>",
+		      page_script_digest);
+	escape_xml(out, options->title);
+	output_format(out, "</title>\n<style>\n%s</style>\n%s", page_style, page_body);
+	order_rows(&content);
+	parallel_output(out, options->jobs, COUNT_OF(blocks), write_block, &content);
+	vector_free(&content.rows);
+	free(content.group_of_thread);
+	string_pool_free(&content.groups);
+	output_format(out, "<script type=\"module\">%s</script>\n</html>\n", page_script);
+}

@@ -1,0 +1,185 @@
+// Unpacks the blocks that ../columns.c and ../description.c write.
+import { find } from "./dom.js";
+
+/** @param {string} name */
+async function unpack(name) {
+	const holder = find(`[data-block="${name}"]`);
+	const text = atob(holder.textContent ?? "");
+	const packed = new Uint8Array(text.length);
+	for (let i = 0; i < text.length; i++) packed[i] = text.charCodeAt(i);
+	holder.remove();
+	const stream = new DecompressionStream("deflate");
+	const writer = stream.writable.getWriter();
+	const [plain] = await Promise.all([
+		new Response(stream.readable).arrayBuffer(),
+		writer.write(packed),
+		writer.close(),
+	]);
+	return new Uint8Array(plain);
+}
+
+class NumberReader {
+	/** @param {Uint8Array} bytes */
+	constructor(bytes) {
+		this.bytes = bytes;
+		this.at = 0;
+	}
+
+	next() {
+		let byte = this.bytes[this.at++];
+		let value = byte & 127;
+		for (let scale = 128; byte > 127; scale *= 128) {
+			byte = this.bytes[this.at++];
+			value += (byte & 127) * scale;
+		}
+		return value;
+	}
+
+	/** @param {number} count */
+	indexes(count) {
+		const column = new Int32Array(count);
+		for (let i = 0; i < count; i++) column[i] = this.next();
+		return column;
+	}
+
+	/** @param {number} count */
+	amounts(count) {
+		const column = new Float64Array(count);
+		for (let i = 0; i < count; i++) column[i] = this.next();
+		return column;
+	}
+
+	/**
+	 * Indexes as steps from the one before; odd ones go back.
+	 * @param {number} count
+	 */
+	steps(count) {
+		const column = this.indexes(count);
+		for (let i = 0, last = 0; i < count; i++)
+			column[i] = last += (column[i] >>> 1) ^ -(column[i] & 1);
+		return column;
+	}
+}
+
+/** @param {number} count @param {NumberReader} frames @param {NumberReader} branches */
+function readStacks(count, frames, branches) {
+	const caller = new Int32Array(count);
+	const end = new Int32Array(count).fill(count);
+	let branch = branches.next();
+	for (let stack = 1; stack < count; stack++) {
+		let above = stack - 1;
+		if (stack === branch) {
+			for (let returns = branches.next(); returns > 0; returns--) {
+				end[above] = stack;
+				above = caller[above];
+			}
+			branch += branches.next();
+		}
+		caller[stack] = above;
+	}
+	return { frame: frames.indexes(count), caller, end };
+}
+
+/** @param {Description} about @param {NumberReader} reader */
+function readRows({ rowCount, threads }, reader) {
+	const stack = reader.steps(rowCount);
+	const thread = reader.steps(rowCount);
+	return {
+		stack,
+		thread,
+		group: thread.map((index) => threads[index].group),
+		event: reader.indexes(rowCount),
+		count: reader.amounts(rowCount),
+		period: reader.amounts(rowCount),
+	};
+}
+
+/** @param {Description} about @param {NumberReader[]} readers */
+function readMoments({ momentCount, tick }, [times, rows, periods]) {
+	const time = times.amounts(momentCount);
+	const period = periods.amounts(momentCount);
+	for (let i = 0, now = 0, last = 0; i < momentCount; i++) {
+		time[i] = now += time[i] * tick;
+		period[i] = last = period[i] ? period[i] - 1 : last;
+	}
+	return { time, row: rows.steps(momentCount), period };
+}
+
+/** @param {number[]} numbers */
+function readFrames(numbers) {
+	const [name, inlined, file, line] = [0, 1, 2, 3].map((field) =>
+		new Int32Array(numbers.length / 4).map((_, frame) => numbers[4 * frame + field]),
+	);
+	return { name, inlined, file, line };
+}
+
+/** @param {Data} data @param {number} stack */
+export function nameOfStack(data, stack) {
+	return data.frames.name[data.stacks.frame[stack]];
+}
+
+/** @param {Data} data @param {string} label */
+export function kindCalled(data, label) {
+	return data.about.kinds.findIndex((kind) => kind.label === label);
+}
+
+/** @param {Data} data */
+function findDurations(data) {
+	const { rows, moments } = data;
+	const waiting = [kindCalled(data, "blocked"), kindCalled(data, "preempted")];
+	data.endTime = (moments.time.at(-1) ?? 0) + data.about.tick;
+	if (!data.names.some((name) => waiting.includes(name.kind))) return;
+	rows.stack.forEach((stack, row) => {
+		if (waiting.includes(data.names[nameOfStack(data, stack)].kind))
+			data.lasting[rows.event[row]] = true;
+	});
+	moments.row.forEach((row, i) => {
+		if (data.lasting[rows.event[row]])
+			data.endTime = Math.max(data.endTime, moments.time[i] + moments.period[i]);
+	});
+}
+
+/** @returns {Promise<Data>} */
+export async function loadData() {
+	const [description, ...blocks] = await Promise.all(
+		[
+			"description",
+			"stack-frames",
+			"stack-branches",
+			"rows",
+			"moment-times",
+			"moment-rows",
+			"moment-periods",
+		].map(unpack),
+	);
+	/** @type {Description} */
+	const about = JSON.parse(new TextDecoder().decode(description));
+	const [frames, branches, rows, ...moments] = blocks.map((bytes) => new NumberReader(bytes));
+	if (!about.events.length) {
+		about.events.push({
+			name: "no event",
+			unit: "count",
+			decimals: 0,
+			counted: true,
+			samples: 0,
+			period: 0,
+		});
+	}
+	const data = {
+		about,
+		names: about.names.map(([label, kind, colour, binary]) => ({
+			label,
+			kind,
+			colour: `#${colour.toString(16).padStart(6, "0")}`,
+			binary: about.texts[binary],
+		})),
+		frames: readFrames(about.frames),
+		stacks: readStacks(about.stackCount, frames, branches),
+		rows: readRows(about, rows),
+		moments: readMoments(about, moments),
+		lasting: about.events.map(() => false),
+		endTime: 0,
+	};
+	findDurations(data);
+	return data;
+}

@@ -1,0 +1,99 @@
+// What a box's cost is said to be, in words and in colour.
+import { element, swatch } from "./dom.js";
+import {
+	formatAmount,
+	formatChange,
+	formatCount,
+	formatExactly,
+	formatPlace,
+	formatShare,
+	formatWeight,
+} from "./format.js";
+/** @import { FlameTree } from "./tree.js" */
+
+/**
+ * As change_step() in formats/flame/colours.c.
+ * @param {Description} about
+ * @param {number[]} costs
+ * @param {number[] | null} counts
+ */
+function changeStep({ steps, leastScore }, [base, next], counts) {
+	const variance = counts
+		? base ** 2 / Math.max(counts[0], 1) + next ** 2 / Math.max(counts[1], 1)
+		: 0;
+	const ratio = Math.abs(next - base) <= leastScore * Math.sqrt(variance) ? 1 : next / base;
+	const step = steps.findLastIndex(({ leastRatio }) => ratio >= leastRatio);
+	return { colour: steps[step].colour, unchanged: step === steps.length >> 1 };
+}
+
+/** @param {Data} data @param {Comparison} comparison @param {Cost} cost */
+export function judgeChange({ about }, comparison, cost) {
+	const costs = cost.period.map((period, side) => period * comparison.scale[side]);
+	const step = changeStep(
+		about,
+		costs,
+		about.events.every((event) => event.counted) ? cost.count : null,
+	);
+	return { ...step, costs, noise: step.unchanged && !changeStep(about, costs, null).unchanged };
+}
+
+/** @param {number} base @param {number} next */
+export function describeRatio(base, next) {
+	if (base && next) return formatChange(100 * (next / base - 1));
+	return base ? "removed" : next ? "added" : "";
+}
+
+/** @param {Data} data @param {Selected} selected @param {Cost} cost */
+export function describeCost(data, { event, whole }, cost) {
+	const { comparison, bySamples } = data.about;
+	if (comparison) {
+		const { costs, noise } = judgeChange(data, comparison, cost);
+		const amounts = costs.map((value) => formatWeight(data, event, value)).join(" → ");
+		return [
+			amounts,
+			describeRatio(costs[0], costs[1]),
+			noise ? "within sampling noise" : "",
+		].filter(Boolean);
+	}
+	const [period] = cost.period;
+	const [count] = cost.count;
+	return [
+		event.unit === "count" ? formatExactly(event, period) : formatAmount(event, period),
+		formatShare(bySamples ? count : period, whole),
+		event.counted ? formatCount(count, "sample") : "",
+	].filter(Boolean);
+}
+
+/** @param {Data} data @param {number} name */
+export function nameWithSwatch({ names }, name) {
+	return [swatch(names[name].colour), names[name].label];
+}
+
+/** @param {FlameTree} tree @param {Box} box */
+export function describeBox(tree, box) {
+	const { data, selected } = tree;
+	const { binary, kind } = data.names[box.name];
+	const isCode = box.name < data.about.rootName;
+	/** @param {Cost} cost */
+	const words = (cost) => describeCost(data, selected, cost).join(" · ");
+	const facts = [
+		[
+			!tree.inverted || !box.parent ? "Total" : box.depth === 1 ? "Self" : "Through here",
+			words(tree.costOf(box)),
+		],
+		["Self", isCode && !tree.inverted ? words(tree.selfCostOf(box)) : ""],
+		[
+			"Code",
+			isCode
+				? [binary, data.about.kinds[kind].label, box.inlined && "inlined"]
+						.filter(Boolean)
+						.join(" · ")
+				: "",
+		],
+		["Hottest line", isCode ? formatPlace(data, tree.hottestFrameOf(box)) : ""],
+	];
+	const rows = facts.flatMap(([term, text]) =>
+		text ? [element("dt", "", term), element("dd", "", text)] : [],
+	);
+	return [element("b", "", ...nameWithSwatch(data, box.name)), element("dl", "", ...rows)];
+}

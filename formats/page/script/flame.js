@@ -1,0 +1,224 @@
+// Draws the flame graph, and lets the pointer and the keys move through it.
+import { describeBox, judgeChange } from "./describe.js";
+import { find, freshCanvas, hideTooltip, showTooltip } from "./dom.js";
+import { pathOf } from "./tree.js";
+/** @import { FlameTree } from "./tree.js" */
+/** @typedef {{box: Box, left: number, width: number}} Placed */
+
+const ROW_HEIGHT = 18;
+const NARROWEST_BOX = 1;
+const NARROWEST_LABEL = 24;
+const LABEL_INK = "#14171a";
+export const MATCH_COLOUR = "#8e3bb8";
+
+/** @param {CanvasRenderingContext2D} context @param {string} label @param {number} room */
+function fitLabel(context, label, room) {
+	let text = label.slice(0, room / 2);
+	for (
+		let length = text.length, width;
+		length > 0 && (width = context.measureText(text).width) > room;
+	) {
+		length = Math.min(length - 1, Math.floor((length * room) / width));
+		text = length > 1 ? `${label.slice(0, length)}…` : "";
+	}
+	return text;
+}
+
+export class FlameView {
+	/** @param {Update} update */
+	constructor(update) {
+		this.update = update;
+		this.scroller = find("#flame-scroller");
+		this.canvas = find("#flame-canvas");
+		/**
+		 * @type {{tree: FlameTree, zoomed: Box, matches: Matches | null, chosen: number} |
+		 * undefined}
+		 */
+		this.view = undefined;
+		/** @type {Placed[][]} by depth, from left to right */
+		this.levels = [];
+		/** @type {Box | undefined} where the keys are */
+		this.cursor = undefined;
+		this.canvas.addEventListener("pointermove", (event) => this.hover(event));
+		this.canvas.addEventListener("pointerleave", hideTooltip);
+		this.canvas.addEventListener("click", (event) => this.zoomTo(this.boxUnder(event)));
+		this.scroller.addEventListener("keydown", (event) => this.press(event));
+		this.scroller.addEventListener("scroll", () => this.draw());
+		this.scroller.addEventListener("blur", hideTooltip);
+		new ResizeObserver(() => this.draw()).observe(this.scroller);
+	}
+
+	/**
+	 * @param {FlameTree} tree
+	 * @param {string} path
+	 * @param {Matches | null} matches
+	 * @param {number} chosen
+	 */
+	show(tree, path, matches, chosen) {
+		const last = this.view;
+		const zoomed = tree.boxAt(path);
+		this.view = { tree, zoomed, matches, chosen };
+		if (last?.tree !== tree) this.cursor = undefined;
+		if (last?.zoomed !== zoomed) hideTooltip();
+		if (last?.tree.inverted !== tree.inverted || pathOf(last.zoomed) !== pathOf(zoomed))
+			this.reveal(zoomed, 6);
+		this.draw();
+	}
+
+	/**
+	 * Scrolls to the box if it, or that many rows after it, are out of sight.
+	 * @param {Box} box
+	 * @param {number} rows
+	 */
+	reveal(box, rows) {
+		const { scrollTop, clientHeight } = this.scroller;
+		const top = box.depth * ROW_HEIGHT;
+		if (top >= scrollTop && top + (rows + 1) * ROW_HEIGHT <= scrollTop + clientHeight) return;
+		find("#flame-extent").style.height = `${top + clientHeight}px`;
+		this.scroller.scrollTop = top - 3 * ROW_HEIGHT;
+	}
+
+	/**
+	 * Places the boxes down to `deepest`, and returns the runs of those too narrow to place.
+	 * @param {FlameTree} tree
+	 * @param {Box} zoomed
+	 * @param {number} width
+	 * @param {number} deepest
+	 */
+	layOut(tree, zoomed, width, deepest) {
+		const scale = width / zoomed.width;
+		const slivers = [];
+		this.levels = [];
+		for (let box = /** @type {Box | null} */ (zoomed); box; box = box.parent) {
+			this.levels[box.depth] = [{ box, left: 0, width }];
+		}
+		for (let depth = zoomed.depth; depth < deepest && this.levels[depth]; depth++) {
+			for (const parent of this.levels[depth]) {
+				let { left } = parent;
+				let rest = 0;
+				for (const box of tree.childrenOf(parent.box)) {
+					if (box.width * scale >= NARROWEST_BOX) {
+						(this.levels[depth + 1] ??= []).push({ box, left, width: box.width * scale });
+						left += box.width * scale;
+					} else {
+						rest += box.width * scale;
+					}
+				}
+				if (rest >= NARROWEST_BOX) slivers.push({ depth: depth + 1, left, width: rest });
+			}
+		}
+		return slivers;
+	}
+
+	/** @param {CanvasRenderingContext2D} context @param {string} ink @param {Placed} placed */
+	drawBox(context, ink, { box, left, width }) {
+		if (!this.view) return;
+		const { tree, zoomed, matches, chosen } = this.view;
+		const { about, names } = tree.data;
+		const change = about.comparison && judgeChange(tree.data, about.comparison, tree.costOf(box));
+		const match = matches?.names[box.name];
+		const neutral = change ? change.unchanged : box.name >= about.rootName;
+		const muted = !match && (neutral || matches !== null || box.depth < zoomed.depth);
+		const top = box.depth * ROW_HEIGHT;
+		const drawnWidth = width - Math.min(1, width / 4);
+		context.globalAlpha = muted ? 0.27 : 1;
+		context.fillStyle = match
+			? MATCH_COLOUR
+			: neutral
+				? "#8793a3"
+				: (change ?? names[box.name]).colour;
+		context.fillRect(left, top, drawnWidth, ROW_HEIGHT - 1);
+		context.globalAlpha = 1;
+		if (box.inlined && !muted && !match && !change) {
+			context.fillStyle = "#fff6";
+			context.fillRect(left, top, drawnWidth, ROW_HEIGHT - 1);
+		}
+		if (box.name === chosen || box === this.cursor) {
+			context.lineWidth = box === this.cursor ? 2.5 : Math.min(1.25, width / 4);
+			context.strokeRect(left + 0.5, top + 0.5, drawnWidth - 1, ROW_HEIGHT - 2);
+		}
+		if (width < NARROWEST_LABEL) return;
+		context.fillStyle = match ? "#fff" : muted ? ink : LABEL_INK;
+		context.fillText(
+			fitLabel(context, names[box.name].label, width - 8),
+			left + 4,
+			top + ROW_HEIGHT / 2,
+		);
+	}
+
+	draw() {
+		if (!this.view) return;
+		const { tree, zoomed } = this.view;
+		const { clientWidth, clientHeight } = this.scroller;
+		// Inverted levels are costly, so there the scroll bar knows of only a few more.
+		const deepest =
+			Math.ceil((this.scroller.scrollTop + clientHeight) / ROW_HEIGHT) + (tree.inverted ? 4 : 40);
+		const slivers = this.layOut(tree, zoomed, clientWidth, deepest);
+		find("#flame-extent").style.height = `${(this.levels.length + 1) * ROW_HEIGHT}px`;
+		const { context, ink } = freshCanvas(this.canvas, clientWidth, clientHeight);
+		const { scrollTop } = this.scroller;
+		context.translate(0, -scrollTop);
+		if (!tree.root.width) context.fillText("No samples here.", 4, 2 * ROW_HEIGHT);
+		context.fillStyle = "#8793a340";
+		for (const { depth, left, width } of slivers)
+			context.fillRect(left, depth * ROW_HEIGHT, width, ROW_HEIGHT - 1);
+		const visible = this.levels.slice(
+			Math.max(scrollTop, 0) / ROW_HEIGHT,
+			(scrollTop + clientHeight) / ROW_HEIGHT + 1,
+		);
+		for (const placed of visible.flat()) this.drawBox(context, ink, placed);
+	}
+
+	/** @param {MouseEvent} event */
+	boxUnder({ offsetX, offsetY }) {
+		const level = this.levels[Math.floor((offsetY + this.scroller.scrollTop) / ROW_HEIGHT)];
+		return level?.find(({ left, width }) => offsetX >= left && offsetX < left + width)?.box;
+	}
+
+	/** @param {MouseEvent} event */
+	hover(event) {
+		const box = this.boxUnder(event);
+		this.canvas.style.cursor = box ? "" : "default";
+		if (box && this.view)
+			showTooltip(describeBox(this.view.tree, box), event.clientX, event.clientY);
+		else hideTooltip();
+	}
+
+	/** @param {Box | undefined} box */
+	zoomTo(box) {
+		if (!box || !this.view) return;
+		const isCode = box.name < this.view.tree.data.about.rootName;
+		this.cursor &&= box;
+		this.update({ zoom: pathOf(box), chosen: isCode ? String(box.name) : "" });
+	}
+
+	/** @param {KeyboardEvent} event */
+	press(event) {
+		if (!this.view || event.altKey || event.ctrlKey || event.metaKey) return;
+		const { tree, zoomed } = this.view;
+		const from =
+			this.levels[this.cursor?.depth ?? -1]?.find(({ box }) => box === this.cursor)?.box ?? zoomed;
+		const level = this.levels[from.depth];
+		const at = level.findIndex(({ box }) => box === from);
+		/** @type {Record<string, Placed | undefined>} */
+		const moves = {
+			ArrowLeft: level[at - 1],
+			ArrowRight: level[at + 1],
+			ArrowUp: this.levels[from.depth - 1]?.find(({ box }) => box === from.parent),
+			ArrowDown: this.levels[from.depth + 1]?.find(({ box }) => box.parent === from),
+		};
+		if (event.key === "Enter") this.zoomTo(from);
+		if (!(event.key in moves)) return;
+		event.preventDefault();
+		const { box, left } = moves[event.key] ?? level[at];
+		this.cursor = box;
+		this.reveal(box, 1);
+		this.draw();
+		const origin = this.canvas.getBoundingClientRect();
+		showTooltip(
+			describeBox(tree, box),
+			origin.left + left,
+			origin.top + box.depth * ROW_HEIGHT - this.scroller.scrollTop + 4,
+		);
+	}
+}

@@ -1,0 +1,88 @@
+// The timeline's lanes: which there are, and their costs over time by kind of code.
+import { nameOfStack } from "./data.js";
+import { firstMomentFrom, shownStack } from "./selection.js";
+
+const MOST_LANES = 24;
+
+/** @typedef {{task: Task, isThread: boolean}} Lane */
+
+/**
+ * Everything, then the busiest processes, with the threads of the chosen or only one.
+ * @param {Task} all
+ * @param {Task} chosen
+ */
+export function listLanes(all, chosen) {
+	/** @param {Task} task */
+	const holdsChosen = (task) => task === chosen || task.threads.includes(chosen);
+	/** @param {Task} parent */
+	const busiest = (parent) =>
+		parent.threads.filter((task, rank) => rank < MOST_LANES || holdsChosen(task));
+	/** @type {Lane[]} */
+	const lanes = [{ task: all, isThread: false }];
+	for (const task of busiest(all)) {
+		const only = all.threads.length === 1;
+		if (!only) lanes.push({ task, isThread: false });
+		if (task.threads.length > 1 && (holdsChosen(task) || task.weight > all.weight / 2)) {
+			lanes.push(...busiest(task).map((thread) => ({ task: thread, isThread: !only })));
+		}
+	}
+	return lanes;
+}
+
+/**
+ * For each lane, `bins` times `layers` sums. The layers are the kinds of code, after one for
+ * matches.
+ * @param {Data} data
+ * @param {Lane[]} lanes
+ * @param {number} event
+ * @param {Outline} outline
+ * @param {Matches | null} matches
+ * @param {Span} span
+ * @param {number} bins
+ */
+export function binLanes(data, lanes, event, outline, matches, [from, to], bins) {
+	const { about, rows, names } = data;
+	const layers = about.kinds.length + 1;
+	const laneSize = bins * layers;
+	// A moment goes to its thread's last lane, and from there to the lanes that include that one.
+	const laneOfThread = new Int32Array(about.threads.length);
+	const outer = lanes.map(({ task }, lane) => {
+		const including = laneOfThread[task.members[0]];
+		for (const thread of task.members) laneOfThread[thread] = lane;
+		return including;
+	});
+	const placeOfRow = new Int32Array(about.rowCount).fill(-1);
+	for (let row = 0; row < about.rowCount; row++) {
+		if (rows.event[row] !== event) continue;
+		const stack = shownStack(data, outline, rows.stack[row]) || rows.stack[row];
+		const layer = matches?.rows[row] ? 0 : 1 + names[nameOfStack(data, stack)].kind;
+		placeOfRow[row] = laneOfThread[rows.thread[row]] * laneSize + layer;
+	}
+	const sums = new Float64Array(lanes.length * laneSize);
+	const { time, row, period } = data.moments;
+	const lasting = data.lasting[event] && !about.bySamples;
+	const binTime = (to - from) / bins;
+	for (
+		let i = lasting ? 0 : firstMomentFrom(data, from), end = firstMomentFrom(data, to);
+		i < end;
+		i++
+	) {
+		const place = placeOfRow[row[i]];
+		const start = (time[i] - from) / binTime;
+		if (place < 0) continue;
+		if (!lasting) {
+			sums[place + Math.min(Math.floor(start), bins - 1) * layers] += about.bySamples
+				? 1
+				: period[i];
+			continue;
+		}
+		const stop = Math.min(start + period[i] / binTime, bins);
+		for (let bin = Math.max(Math.floor(start), 0); bin < stop; bin++) {
+			sums[place + bin * layers] += (Math.min(stop, bin + 1) - Math.max(start, bin)) * binTime;
+		}
+	}
+	const byLane = lanes.map((_, lane) => sums.subarray(lane * laneSize, (lane + 1) * laneSize));
+	for (let lane = lanes.length - 1; lane > 0; lane--)
+		byLane[lane].forEach((sum, i) => (byLane[outer[lane]][i] += sum));
+	return { layers, byLane };
+}

@@ -1,0 +1,163 @@
+// Which samples and frames the view is about.
+import { kindCalled } from "./data.js";
+import { parseSpan } from "./state.js";
+
+/**
+ * Processes with their threads, the busiest first.
+ * @param {Data} data
+ * @param {number} event
+ */
+export function listTasks({ about, rows }, event) {
+	const weights = new Float64Array(about.threads.length);
+	const amounts = about.bySamples ? rows.count : rows.period;
+	for (let row = 0; row < about.rowCount; row++) {
+		if (rows.event[row] === event) weights[rows.thread[row]] += amounts[row];
+	}
+	/** @type {Task} */
+	const all = { key: "", label: "All threads", weight: 0, members: [], threads: [] };
+	/** @type {Map<string, Task>} */
+	const byKey = new Map([["", all]]);
+	/** @param {Task} parent @param {string} key @param {string} label */
+	const taskIn = (parent, key, label) => {
+		const task = byKey.get(key) ?? { key, label, weight: 0, members: [], threads: [] };
+		if (!byKey.has(key)) parent.threads.push(task);
+		byKey.set(key, task);
+		return task;
+	};
+	// Of a thread's several names, the busiest comes first and stays.
+	for (const index of [...weights.keys()].sort((a, b) => weights[b] - weights[a])) {
+		const { comm, process, pid, tid } = about.threads[index];
+		const owners = [all];
+		if (weights[index] && about.hasThreads && !about.comparison) {
+			owners.push(taskIn(all, `${pid}`, process));
+			owners.push(taskIn(owners[1], `${pid}.${tid}`, `${comm} ${tid}`));
+		}
+		for (const task of owners) {
+			task.weight += weights[index];
+			task.members.push(index);
+		}
+	}
+	for (const task of byKey.values()) task.threads.sort((a, b) => b.weight - a.weight);
+	return { all, byKey };
+}
+
+/**
+ * The index of the first moment at or after `time`.
+ * @param {Data} data
+ * @param {number} time
+ */
+export function firstMomentFrom({ moments }, time) {
+	let low = 0;
+	for (let high = moments.time.length; low < high;) {
+		const middle = (low + high) >>> 1;
+		if (moments.time[middle] < time) low = middle + 1;
+		else high = middle;
+	}
+	return low;
+}
+
+/**
+ * A lasting moment counts for the part of it that is inside.
+ * @param {Data} data
+ * @param {number} event
+ * @param {Span} span
+ */
+function rowsWithin(data, event, [from, to]) {
+	const { time, row, period: length } = data.moments;
+	const lasting = data.lasting[event];
+	const count = new Float64Array(data.about.rowCount);
+	const period = new Float64Array(data.about.rowCount);
+	for (
+		let i = lasting ? 0 : firstMomentFrom(data, from), end = firstMomentFrom(data, to);
+		i < end;
+		i++
+	) {
+		const inside = lasting
+			? Math.min(time[i] + length[i], to) - Math.max(time[i], from)
+			: length[i];
+		if (lasting && inside <= 0) continue;
+		count[row[i]]++;
+		period[row[i]] += inside;
+	}
+	return { count, period };
+}
+
+/**
+ * @param {Data} data
+ * @param {number} event
+ * @param {Task} task
+ * @param {string} range
+ * @param {string} width the side of a comparison that gives the widths, or both
+ * @returns {Selected}
+ */
+export function select(data, event, task, range, width) {
+	const { about, rows } = data;
+	const { comparison, rowCount } = about;
+	const span = parseSpan(data, range);
+	const { count, period } = span ? rowsWithin(data, event, span) : rows;
+	const wanted = new Uint8Array(about.threads.length);
+	for (const thread of task.members) wanted[thread] = 1;
+	const [row, stack, group] = [0, 1, 2].map(() => new Int32Array(rowCount));
+	const newSums = () => new Float64Array(rowCount + 1);
+	const widthBefore = newSums();
+	const scale = comparison?.scale.map((value, side) =>
+		width === ["new", "base"][side] ? 0 : value,
+	) ?? [1];
+	const sides = scale.map(() => ({ periodBefore: newSums(), countBefore: newSums() }));
+	const amounts = about.bySamples && !comparison ? count : period;
+	let size = 0;
+	for (let i = 0; i < rowCount; i++) {
+		const side = comparison ? rows.event[i] : 0;
+		if (
+			!(count[i] || period[i]) ||
+			!wanted[rows.thread[i]] ||
+			(!comparison && rows.event[i] !== event)
+		)
+			continue;
+		row[size] = i;
+		stack[size] = rows.stack[i];
+		group[size] = rows.group[i];
+		widthBefore[size + 1] = widthBefore[size] + amounts[i] * scale[side];
+		for (let other = 0; other < sides.length; other++) {
+			const { periodBefore, countBefore } = sides[other];
+			periodBefore[size + 1] = periodBefore[size] + (other === side ? period[i] : 0);
+			countBefore[size + 1] = countBefore[size] + (other === side ? count[i] : 0);
+		}
+		size++;
+	}
+	const recorded = about.events[event][about.bySamples ? "samples" : "period"];
+	const whole = span || task.key || comparison ? widthBefore[size] : recorded;
+	return { event: about.events[event], size, row, stack, group, widthBefore, sides, whole };
+}
+
+/**
+ * @param {Data} data
+ * @param {string} hideKernel
+ * @param {string} hideInlined
+ * @returns {Outline}
+ */
+export function outlineOf(data, hideKernel, hideInlined) {
+	const { frames, stacks, names } = data;
+	const hidden = new Uint8Array(frames.name.length);
+	if (!hideKernel && !hideInlined) return { hidden, caller: stacks.caller };
+	const kernel = kindCalled(data, "kernel");
+	frames.name.forEach((name, frame) => {
+		if ((hideKernel && names[name].kind === kernel) || (hideInlined && frames.inlined[frame]))
+			hidden[frame] = 1;
+	});
+	const caller = stacks.caller.slice();
+	for (let stack = 1; stack < caller.length; stack++) {
+		if (hidden[stacks.frame[caller[stack]]]) caller[stack] = caller[caller[stack]];
+	}
+	return { hidden, caller };
+}
+
+/**
+ * The stack that is charged for a sample; 0 if all of it is hidden.
+ * @param {Data} data
+ * @param {Outline} outline
+ * @param {number} stack
+ */
+export function shownStack(data, outline, stack) {
+	return outline.hidden[data.stacks.frame[stack]] ? outline.caller[stack] : stack;
+}

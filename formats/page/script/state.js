@@ -1,0 +1,76 @@
+// The view's state, kept in the address's fragment. Anything there may have been mistyped.
+
+/** @param {Description} about @returns {State} */
+export function initialState(about) {
+	return {
+		event: String(about.event),
+		task: "",
+		range: "",
+		window: "",
+		inverted: about.inverted ? "1" : "",
+		hideKernel: "",
+		hideInlined: "",
+		width: "",
+		search: "",
+		zoom: "",
+		chosen: "",
+		sort: "",
+		theme: "",
+	};
+}
+
+/** @param {State} initial */
+export function stateFromAddress(initial) {
+	const given = new URLSearchParams(location.hash.slice(1));
+	const entries = Object.entries(initial).map(([key, value]) => [key, given.get(key) ?? value]);
+	return /** @type {State} */ (Object.fromEntries(entries));
+}
+
+/** @param {State} state @param {State} initial */
+export function fragmentOf(state, initial) {
+	const usual = new Map(Object.entries(initial));
+	return `#${new URLSearchParams(Object.entries(state).filter(([key, value]) => value !== usual.get(key)))}`;
+}
+
+/**
+ * @param {string} text
+ * @param {number} count
+ * @returns {number} -1 unless it is below `count`
+ */
+export function parseIndex(text, count) {
+	return /^\d+$/.test(text) && Number(text) < count ? Number(text) : -1;
+}
+
+/**
+ * "FROM-TO" in seconds, as nanoseconds.
+ * @param {Data} data
+ * @param {string} text
+ * @returns {Span | null}
+ */
+export function parseSpan(data, text) {
+	const [from, to] = text.split("-").map((seconds) => Math.round(Number(seconds) * 1e9));
+	const end = Math.min(to, data.endTime);
+	return data.about.momentCount && from < end ? [from, end] : null;
+}
+
+/** @param {Span} span */
+export function spanText([from, to]) {
+	return `${(Math.floor(from / 1e3) / 1e6).toFixed(6)}-${(Math.ceil(to / 1e3) / 1e6).toFixed(6)}`;
+}
+
+/**
+ * Calls `compute` again only when its arguments change.
+ * @template {unknown[]} Arguments
+ * @template Result
+ * @param {(...values: Arguments) => Result} compute
+ * @returns {(...values: Arguments) => Result}
+ */
+export function remembered(compute) {
+	/** @type {{values: Arguments, result: Result} | undefined} */
+	let last;
+	return (...values) => {
+		if (!last?.values.every((value, i) => value === values[i]))
+			last = { values, result: compute(...values) };
+		return /** @type {Result} */ (last?.result);
+	};
+}

@@ -1,0 +1,183 @@
+// The shapes that the page's modules share. `Description` is written by ../description.c.
+
+interface Swatch {
+	label: string;
+	colour: string;
+}
+
+interface SampledEvent {
+	name: string;
+	unit: "count" | "nanoseconds" | "bytes";
+	/** Periods are in 10^-decimals units. */
+	decimals: number;
+	/** False if the input has weights only. */
+	counted: boolean;
+	samples: number;
+	period: number;
+}
+
+interface Change {
+	label: string;
+	binary: string;
+	measure: string;
+	base: number;
+	new: number;
+	percent: number | null;
+	low: number | null;
+	high: number | null;
+	significant: boolean;
+	remark: string;
+}
+
+/** With one of these, event 0 is the base and event 1 the new side. */
+interface Comparison {
+	scale: [number, number];
+	relative: boolean;
+	tone: string;
+	headline: string;
+	details: string;
+	changes: Change[];
+}
+
+interface Description {
+	event: number;
+	inverted: boolean;
+	bySamples: boolean;
+	stackCount: number;
+	rowCount: number;
+	momentCount: number;
+	/** The nanoseconds in one unit of the column of times. */
+	tick: number;
+	kinds: Swatch[];
+	steps: (Swatch & { leastRatio: number })[];
+	leastScore: number;
+	events: SampledEvent[];
+	processor: string;
+	duration: number;
+	problems: { text: string; remedy: string; misleading: boolean }[];
+	hasThreads: boolean;
+	threads: { comm: string; process: string; pid: number; tid: number; group: number }[];
+	/** Functions, then from `rootName` on the groups of threads. */
+	names: [label: string, kind: number, colour: number, binary: number][];
+	rootName: number;
+	/** Four numbers each: name, whether inlined, file, line. */
+	frames: number[];
+	/** Binaries and files. */
+	texts: string[];
+	comparison?: Comparison;
+}
+
+interface Name {
+	label: string;
+	kind: number;
+	colour: string;
+	binary: string;
+}
+
+interface Data {
+	about: Description;
+	names: Name[];
+	frames: { name: Int32Array; inlined: Int32Array; file: Int32Array; line: Int32Array };
+	/** Depth first, so a stack's callees lie between it and its `end`. Stack 0 is the root. */
+	stacks: { frame: Int32Array; caller: Int32Array; end: Int32Array };
+	/** Summed samples, by group and then by stack. */
+	rows: {
+		stack: Int32Array;
+		thread: Int32Array;
+		group: Int32Array;
+		event: Int32Array;
+		count: Float64Array;
+		period: Float64Array;
+	};
+	/** Single samples in order, in nanoseconds from the first. */
+	moments: { time: Float64Array; row: Int32Array; period: Float64Array };
+	/** By event: whether a moment lasts for its period, as in a profile of waiting. */
+	lasting: boolean[];
+	endTime: number;
+}
+
+/** All that decides the view, as the address has it. An empty string is "none" or "off". */
+type State = Record<
+	| "event"
+	| "task"
+	| "range"
+	| "window"
+	| "inverted"
+	| "hideKernel"
+	| "hideInlined"
+	| "width"
+	| "search"
+	| "zoom"
+	| "chosen"
+	| "sort"
+	| "theme",
+	string
+>;
+
+/** "step" adds to the browser's history, "replace" does not, "preview" leaves the address alone. */
+type Update = (change: Partial<State>, how?: "step" | "replace" | "preview") => void;
+
+type Span = [from: number, to: number];
+
+/** By side; without a comparison, only the first is used. */
+interface Cost {
+	period: number[];
+	count: number[];
+}
+
+/** The rows that the chosen event, threads and range leave, and running sums over them. */
+interface Selected {
+	event: SampledEvent;
+	size: number;
+	row: Int32Array;
+	stack: Int32Array;
+	group: Int32Array;
+	widthBefore: Float64Array;
+	sides: { periodBefore: Float64Array; countBefore: Float64Array }[];
+	/** The width that is 100%. */
+	whole: number;
+}
+
+/** The stacks as they are without their hidden frames. */
+interface Outline {
+	hidden: Uint8Array;
+	caller: Int32Array;
+}
+
+interface Box {
+	name: number;
+	parent: Box | null;
+	depth: number;
+	width: number;
+	inlined: boolean;
+	/** From `first` to `end` here are triples: a stack, and the run of selected rows under it. */
+	strands: Int32Array;
+	first: number;
+	end: number;
+	children?: Box[];
+	cost?: Cost;
+}
+
+interface Matches {
+	names: Uint8Array;
+	rows: Uint8Array;
+}
+
+/** A process, or one of its threads. */
+interface Task {
+	key: string;
+	label: string;
+	weight: number;
+	members: number[];
+	threads: Task[];
+}
+
+interface Column<Row> {
+	heading: string;
+	classes?: string;
+	/** Makes the column sortable. Numbers sort downwards at first. */
+	order?: (row: Row) => number | string;
+	cell: (row: Row) => string | Node | (string | Node)[];
+	/** From 0 to 1, for a bar behind the text. */
+	meter?: (row: Row) => number;
+}
