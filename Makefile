@@ -31,7 +31,8 @@ CORE := $(BUILD)/libperfmill.a
 all: $(BUILD)/perfmill ## build the program
 
 $(BUILD)/perfmill: $(CLI_OBJECTS) $(CORE)
-	$(LINK) -o $@ $^ $(LDLIBS)
+	@echo "  LINK $@"
+	@$(LINK) -o $@ $^ $(LDLIBS)
 
 $(CORE): $(CORE_OBJECTS)
 	@rm -f $@

@@ -131,14 +131,20 @@ static void replace_csv(struct output *out, uint32_t code)
 	output_text(out, code == '"' ? "\"\"" : "?");
 }
 
+bool csv_looks_like_formula(const char *text)
+{
+	char first = text[strspn(text, " ")];
+
+	return first && strchr("=+-@\t\r", first);
+}
+
 void escape_csv(struct output *out, const char *text)
 {
 	bool quoted = strpbrk(text, ",\"");
-	char first = text[strspn(text, " ")];
 
 	if (quoted)
 		output_char(out, '"');
-	if (first && strchr("=+-@\t\r", first))
+	if (csv_looks_like_formula(text))
 		output_char(out, '\'');
 	escape(out, text, special_in_csv, replace_csv);
 	if (quoted)

@@ -15,6 +15,7 @@ void escape_json(struct output *out, const char *text);
 void escape_xml(struct output *out, const char *text);
 /* One RFC 4180 text cell; one that a spreadsheet would run gets a leading apostrophe. */
 void escape_csv(struct output *out, const char *text);
+bool csv_looks_like_formula(const char *text);
 /* One word of a shell command, quoted if it needs to be. */
 void escape_shell(struct output *out, const char *text);
 /* Changes nothing but invalid UTF-8. */

@@ -94,16 +94,14 @@ static void move_string(string_id *id, const uint32_t *moved)
 static void sort_strings(struct profile *profile)
 {
 	AUTO_FREE uint32_t *moved = RENUMBER(&profile->strings.strings, compare_strings);
-	struct profile_origin *origin = &profile->origin;
-	string_id *origin_strings[] = {
-		&origin->host,	   &origin->kernel,   &origin->architecture,
-		&origin->cpu_name, &origin->recorder, &origin->command_line
-	};
+	string_id *origin_strings[] = ORIGIN_STRINGS(&profile->origin);
 
 	for (size_t i = 0; i < COUNT_OF(origin_strings); i++)
 		move_string(origin_strings[i], moved);
-	VECTOR_EACH(event, &profile->events)
+	VECTOR_EACH(event, &profile->events) {
 		move_string(&event->name, moved);
+		move_string(&event->tracepoint_format, moved);
+	}
 	VECTOR_EACH(binary, &profile->binaries) {
 		move_string(&binary->path, moved);
 		move_string(&binary->name, moved);

@@ -10,6 +10,16 @@ char level_letter(enum level level)
 	return ".kHug"[level];
 }
 
+const char *detail_name(unsigned detail)
+{
+	static const char *const names[] = {
+		"call stacks",	 "inlined functions", "source lines", "addresses",
+		"pids and tids", "CPU numbers",	      "sample times", "single samples",
+	};
+
+	return detail ? names[__builtin_ctz(detail)] : NULL;
+}
+
 const char *function_label(const struct profile *profile, function_id function)
 {
 	return function ? profile_text(profile, profile->functions.items[function].name)

@@ -14,6 +14,9 @@ char level_letter(enum level level);
 /* "count", "nanoseconds", "bytes" by enum unit, then NULL. */
 extern const char *const unit_names[];
 
+/* "times", "CPU numbers", ... for the lowest bit of `detail`; NULL if it has none. */
+const char *detail_name(unsigned detail);
+
 /* These two give UNKNOWN_LABEL for id 0. */
 const char *function_label(const struct profile *profile, function_id function);
 const char *binary_label(const struct profile *profile, binary_id binary);

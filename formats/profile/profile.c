@@ -5,8 +5,7 @@ void profile_init(struct profile *profile, unsigned detail)
 	*profile = (struct profile){ .detail = detail };
 	SET_ADD(&profile->binaries, &(struct profile_binary){ 0 });
 	SET_ADD(&profile->functions, &(struct profile_function){ 0 });
-	/* Not in the index, where it would stand for a real root with frame 0. */
-	VECTOR_PUSH(&profile->stacks, { 0, 0 });
+	stack_table_init(&profile->stacks);
 }
 
 void profile_free(struct profile *profile)
@@ -19,9 +18,7 @@ void profile_free(struct profile *profile)
 	set_free(&profile->stacks);
 	set_free(&profile->threads);
 	set_free(&profile->samples);
-	vector_free(&profile->moments);
-	vector_free(&profile->fields);
-	arena_free(&profile->payloads);
+	profile_clear_moments(profile);
 	vector_free(&profile->problems);
 	*profile = (struct profile){ 0 };
 }
@@ -104,6 +101,28 @@ uint32_t profile_add_sample(struct profile *profile, struct profile_sample sampl
 	row->count = saturating_add(row->count, sample.count);
 	row->period = saturating_add(row->period, sample.period);
 	return index;
+}
+
+void profile_add_moment(struct profile *profile, struct profile_moment moment,
+			const struct profile_fields *fields)
+{
+	if (profile->detail & DETAIL_FIELDS) {
+		struct profile_fields copy = fields ? *fields : (struct profile_fields){ 0 };
+
+		if (copy.payload)
+			copy.payload =
+				arena_copy(&profile->payloads, copy.payload, copy.payload_size);
+		moment.fields = (uint32_t)profile->fields.count;
+		VECTOR_PUSH(&profile->fields, copy);
+	}
+	VECTOR_PUSH(&profile->moments, moment);
+}
+
+void profile_clear_moments(struct profile *profile)
+{
+	vector_free(&profile->moments);
+	vector_free(&profile->fields);
+	arena_free(&profile->payloads);
 }
 
 void profile_add_problem(struct profile *profile, const char *kind, const char *text,

@@ -37,6 +37,17 @@ enum unit {
 	UNIT_BYTES
 };
 
+/* What an event's samples hold. */
+enum recorded {
+	RECORDED_TIME = 1 << 0,
+	RECORDED_CPU = 1 << 1,
+	RECORDED_PERIOD = 1 << 2, /* its own for each sample */
+	RECORDED_DATA_ADDRESS = 1 << 3,
+	RECORDED_WEIGHT = 1 << 4,
+	RECORDED_CHAIN = 1 << 5,
+	RECORDED_TRACEPOINT = 1 << 6,
+};
+
 struct profile_event {
 	string_id name;
 	enum unit unit;
@@ -47,6 +58,11 @@ struct profile_event {
 	uint64_t frequency, fixed_period; /* how it was sampled; 0 if not so, or unknown */
 	/* The whole that percentages refer to: before filters, except those of time and CPU. */
 	uint64_t samples, period;
+	unsigned recorded; /* 0 unless the input is a recording */
+	/* With DETAIL_FIELDS: tracefs's text that describes the payloads, and how to read them. */
+	string_id tracepoint_format;
+	uint8_t long_size;
+	bool big_endian;
 };
 
 struct profile_binary {
@@ -91,6 +107,30 @@ struct profile_stack {
 	frame_id frame;
 };
 static_assert(sizeof(struct profile_stack) == 8, "eight to a cache line");
+
+typedef SET(struct profile_stack) stack_table;
+
+static inline void stack_table_init(stack_table *table)
+{
+	/* Not in the index, where it would stand for a real root with frame 0. */
+	VECTOR_PUSH(table, { 0, 0 });
+}
+
+/*
+ * A new stack's frames are added one after another, so most stacks directly follow their caller.
+ * Those are found by looking there, and only the others go through the index.
+ */
+ALWAYS_INLINE stack_id stack_table_add(stack_table *table, stack_id caller, frame_id frame)
+{
+	struct profile_stack stack = { caller, frame };
+	stack_id next = caller + 1;
+
+	if (next == table->count)
+		VECTOR_PUSH(table, stack);
+	else if (memcmp(&table->items[next], &stack, sizeof(stack)) != 0)
+		return SET_ADD(table, &stack);
+	return next;
+}
 
 /* One name of one task. A thread that renames itself is two of these. */
 struct profile_thread {
@@ -137,6 +177,13 @@ struct profile_origin {
 	uint64_t sample_records;
 };
 
+/* Initialises an array with a pointer to each string of an origin. */
+#define ORIGIN_STRINGS(origin)                                                                     \
+	{                                                                                          \
+		&(origin)->host, &(origin)->kernel, &(origin)->architecture, &(origin)->cpu_name,  \
+			&(origin)->recorder, &(origin)->command_line                               \
+	}
+
 /* A reason to distrust the profile. */
 struct profile_problem {
 	string_id kind; /* a fixed word for scripts, such as "damage" or "unknown-names" */
@@ -152,7 +199,7 @@ struct profile {
 	SET(struct profile_binary) binaries;
 	SET(struct profile_function) functions;
 	SET(struct profile_frame) frames;
-	SET(struct profile_stack) stacks;
+	stack_table stacks;
 	SET(struct profile_thread) threads;
 	SET(struct profile_sample) samples;
 	VECTOR(struct profile_moment) moments;
@@ -191,14 +238,16 @@ frame_id profile_add_marker(struct profile *profile, const char *name);
 thread_id profile_add_thread(struct profile *profile, const char *comm, int32_t pid, int32_t tid);
 /* Adds its count and period to the row, but not to the event's totals. */
 uint32_t profile_add_sample(struct profile *profile, struct profile_sample sample);
+/* `fields` may be NULL; its payload is copied. */
+void profile_add_moment(struct profile *profile, struct profile_moment moment,
+			const struct profile_fields *fields);
+void profile_clear_moments(struct profile *profile);
 void profile_add_problem(struct profile *profile, const char *kind, const char *text,
 			 const char *remedy, double share, bool misleading);
 
 static inline stack_id profile_add_stack(struct profile *profile, stack_id caller, frame_id frame)
 {
-	struct profile_stack stack = { caller, frame };
-
-	return SET_ADD(&profile->stacks, &stack);
+	return stack_table_add(&profile->stacks, caller, frame);
 }
 
 /*

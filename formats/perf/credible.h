@@ -1,0 +1,35 @@
+/*
+ * Telling records from garbage. These checks are stricter than the format, so they are used only
+ * next to damage, where it is better to lose a record than to invent one.
+ */
+#pragma once
+
+#include "formats/perf/record.h"
+
+/* Whether a record could begin here. An unknown type may be a newer perf's. */
+static inline bool header_is_sane(const struct perf_record *record)
+{
+	return record->type - 1 < UINT16_MAX && record->size >= RECORD_HEADER_SIZE;
+}
+
+/*
+ * For the record before a damaged header: whether every field makes sense, so that the damage began
+ * after it. `near_time` is that of a sound record, or 0.
+ */
+bool record_escaped_damage(const struct perf_header *header, struct perf_record record,
+			   uint64_t near_time);
+
+enum run_verdict {
+	RUN_IS_SOUND,
+	RUN_IS_GARBAGE,
+	RUN_IS_UNDECIDED, /* credible as far as the bytes go */
+};
+
+/* The most that is looked ahead. */
+enum {
+	RUN_MOST_BYTES = 4 * RECORD_LARGEST
+};
+
+/* Whether enough credible records follow one another from `bytes` to rule out chance. */
+enum run_verdict judge_run(const struct perf_header *header, struct cursor bytes, bool is_at_end,
+			   uint64_t near_time);

@@ -1,0 +1,17 @@
+/* What was wrong with a recording, gathered for one warning. All zeros is no damage. */
+#pragma once
+
+#include "base/output.h"
+
+struct perf_damage {
+	unsigned faults;
+	uint64_t skipped_bytes;
+	struct output text; /* of the first few faults */
+};
+
+/* The format says what was wrong and where. */
+void damage_add(struct perf_damage *damage, uint64_t skipped_bytes, const char *format, ...)
+	PRINTF_LIKE(3);
+/* NULL if there is none. The caller frees it. */
+char *damage_describe(const struct perf_damage *damage);
+void damage_free(struct perf_damage *damage);

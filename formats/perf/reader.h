@@ -1,0 +1,53 @@
+/*
+ * The streaming parser: from a file, a pipe or a directory to batches of records. It does not sort.
+ * Each batch says instead up to what time the recording has been read in full.
+ */
+#pragma once
+
+#include "formats/perf/batch.h"
+#include "formats/perf/files.h"
+#include "formats/perf/tally.h"
+
+/* What is known of the recording so far. */
+struct perf_facts {
+	struct perf_header header;
+	struct perf_tally tally;
+	struct perf_damage damage;
+};
+
+void perf_facts_free(struct perf_facts *facts);
+
+enum perf_reading {
+	READ_SAMPLES,
+	READ_WITHOUT_SAMPLES, /* only counts them */
+	READ_RAW_RECORDS,     /* every record is in `records`, file after file */
+};
+
+struct perf_reader;
+
+/* Takes over `input`, which is from perf_open_input(path). Errors do not name the file. */
+MUST_USE struct error *perf_reader_open(const char *path, struct input *input,
+					enum perf_reading reading, struct perf_facts *facts,
+					struct perf_reader **result);
+/* Another reader from the start of the same recording, whose input must be seekable. */
+MUST_USE struct error *perf_reader_reopen(const struct perf_reader *reader, const char *path,
+					  enum perf_reading reading, struct perf_facts *facts,
+					  struct perf_reader **result);
+/* Every batch must have been released. NULL is fine. */
+void perf_reader_close(struct perf_reader *reader);
+
+static inline void perf_reader_guard(struct perf_reader **reader)
+{
+	perf_reader_close(*reader);
+}
+
+/* Sets `*batch` to NULL after the last, which settles all times. One thread at a time. */
+MUST_USE struct error *perf_reader_next(struct perf_reader *reader, struct perf_batch **batch);
+
+/* These two are for any thread at any time. */
+void perf_reader_release(struct perf_reader *reader, struct perf_batch *batch);
+/* Reads bytes that will be wanted soon. Returns false if there is no call for it. */
+bool perf_reader_read_ahead(struct perf_reader *reader, unsigned jobs);
+
+const struct perf_files *perf_reader_files(const struct perf_reader *reader);
+uint64_t perf_reader_bytes_done(const struct perf_reader *reader);

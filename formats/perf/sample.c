@@ -1,0 +1,153 @@
+#include "formats/perf/sample.h"
+
+static size_t bytes_for(uint64_t fields)
+{
+	return 8 * (size_t)__builtin_popcountll(fields);
+}
+
+struct read_values take_read_values(struct cursor *cursor, uint64_t read_format)
+{
+	size_t times = bytes_for(read_format & (READ_TIME_ENABLED | READ_TIME_RUNNING));
+	size_t stride = 8 + bytes_for(read_format & (READ_ID | READ_LOST));
+	size_t id_at = 8;
+	uint64_t count = 1;
+
+	/* A group has its times once, before the values; a lone value has them before its id. */
+	if (read_format & READ_GROUP) {
+		count = cursor_u64(cursor);
+		cursor_bytes(cursor, times);
+	} else {
+		stride += times;
+		id_at += times;
+	}
+
+	const uint8_t *bytes = cursor_array(cursor, count, stride);
+
+	return (struct read_values){ bytes, bytes ? (size_t)count : 0, stride,
+				     read_format & READ_ID ? id_at : 0 };
+}
+
+static struct perf_registers take_registers(struct cursor *cursor, uint64_t mask)
+{
+	uint64_t abi = cursor_u64(cursor);
+	size_t size = abi ? bytes_for(mask) : 0;
+
+	return (struct perf_registers){
+		abi > REGISTERS_64_BIT ? REGISTERS_64_BIT : (enum register_abi)abi,
+		{ cursor_bytes(cursor, size), size / 8 },
+	};
+}
+
+static uint64_t take_if(struct cursor *cursor, uint64_t present)
+{
+	return present ? cursor_u64(cursor) : 0;
+}
+
+static void take_extras(struct cursor *cursor, const struct perf_event *event,
+			struct perf_sample_extras *extras)
+{
+	uint64_t fields = event->sample_type;
+
+	*extras = (struct perf_sample_extras){ 0 };
+	if (fields & SAMPLE_REGS_USER)
+		extras->user_registers = take_registers(cursor, event->user_register_mask);
+	extras->stack_room = take_if(cursor, fields & SAMPLE_STACK_USER);
+	extras->stack = cursor_bytes(cursor, extras->stack_room);
+	extras->stack_size = take_if(cursor, extras->stack_room);
+	cursor->overrun |= extras->stack_size > extras->stack_room;
+	extras->weight = take_if(cursor, fields & (SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT));
+	if (fields & SAMPLE_WEIGHT_STRUCT)
+		extras->weight = (uint32_t)extras->weight;
+	extras->data_source = take_if(cursor, fields & SAMPLE_DATA_SRC);
+	extras->transaction = take_if(cursor, fields & SAMPLE_TRANSACTION);
+	if (fields & SAMPLE_REGS_INTR)
+		extras->interrupt_registers =
+			take_registers(cursor, event->interrupt_register_mask);
+	extras->physical_address = take_if(cursor, fields & SAMPLE_PHYS_ADDR);
+	extras->cgroup = take_if(cursor, fields & SAMPLE_CGROUP);
+	extras->data_page_size = take_if(cursor, fields & SAMPLE_DATA_PAGE_SIZE);
+	extras->code_page_size = take_if(cursor, fields & SAMPLE_CODE_PAGE_SIZE);
+	extras->aux_size = take_if(cursor, fields & SAMPLE_AUX);
+	cursor_bytes(cursor, extras->aux_size);
+}
+
+static void take_branches(struct cursor *cursor, const struct perf_event *event,
+			  struct perf_sample *sample, bool has_index, bool has_counters)
+{
+	uint64_t count = cursor_u64(cursor);
+
+	take_if(cursor, (count || has_index) && (event->branch_options & BRANCH_HW_INDEX));
+	sample->branches = cursor_array(cursor, count, BRANCH_ENTRY_SIZE);
+	sample->branch_count = sample->branches ? (size_t)count : 0;
+	if (has_counters || (event->branch_options & BRANCH_COUNTERS))
+		cursor_array(cursor, count, 8);
+}
+
+/*
+ * The attr does not settle a branch stack's layout: an empty one may lack its index, and counters
+ * come if any event of the group asked for them. The layout that fills the record is the right one.
+ */
+static void take_branches_and_extras(struct cursor *cursor, const struct perf_event *event,
+				     struct perf_sample *sample, struct perf_sample_extras *extras)
+{
+	const struct cursor start = *cursor;
+
+	for (int attempt = 0; attempt < 3; attempt++) {
+		bool is_other_layout = attempt == 1;
+
+		*cursor = start;
+		take_branches(cursor, event, sample, is_other_layout, is_other_layout);
+		if (event->sample_type & SAMPLE_EXTRAS)
+			take_extras(cursor, event, extras);
+		if (!cursor->overrun && !cursor_left(cursor))
+			return;
+	}
+}
+
+ALWAYS_INLINE uint64_t fixed_u64(const uint8_t *record, uint8_t at, bool swapped, uint64_t absent)
+{
+	return at ? load_u64(record + at, swapped) : absent;
+}
+
+enum sample_verdict perf_parse_sample(const uint8_t *record, const struct perf_event *event,
+				      struct perf_sample *sample, struct perf_sample_extras *extras)
+{
+	const bool swapped = event->swapped;
+	const uint64_t fields = event->sample_type;
+	struct cursor cursor = cursor_over(record, load_u16(record + 6, swapped), swapped);
+
+	if (!cursor_bytes(&cursor, event->fixed_size))
+		return SAMPLE_TOO_SHORT;
+	sample->mode = load_u16(record + 4, swapped) & MODE_MASK;
+	sample->pid = event->at.tid ? (int32_t)load_u32(record + event->at.tid, swapped) : -1;
+	sample->tid = event->at.tid ? (int32_t)load_u32(record + event->at.tid + 4, swapped) : -1;
+	sample->cpu = event->at.cpu ? (int32_t)load_u32(record + event->at.cpu, swapped) : -1;
+	sample->ip = fixed_u64(record, event->at.ip, swapped, 0);
+	sample->time = fixed_u64(record, event->at.time, swapped, 0);
+	sample->address = fixed_u64(record, event->at.address, swapped, 0);
+	sample->id = fixed_u64(record, event->at.id, swapped, 0);
+	sample->period = fixed_u64(record, event->at.period, swapped, event->fixed_period ?: 1);
+	sample->reads.count = sample->chain.count = sample->branch_count = sample->raw_size = 0;
+	sample->raw = NULL;
+	if (UNLIKELY(fields & SAMPLE_READ)) {
+		sample->reads = take_read_values(&cursor, event->read_format);
+		if (cursor.overrun)
+			return SAMPLE_TOO_SHORT;
+	}
+	if (fields & SAMPLE_CALLCHAIN) {
+		sample->chain = take_counted_words(&cursor);
+		if (cursor.overrun)
+			return SAMPLE_BAD_CHAIN;
+	}
+	if (fields & SAMPLE_RAW) {
+		sample->raw_size = cursor_u32(&cursor);
+		sample->raw = cursor_bytes(&cursor, sample->raw_size);
+	}
+	if (fields & SAMPLE_BRANCH_STACK)
+		take_branches_and_extras(&cursor, event, sample, extras);
+	else if (fields & SAMPLE_EXTRAS)
+		take_extras(&cursor, event, extras);
+	return cursor.overrun	      ? SAMPLE_TOO_SHORT
+	       : cursor_left(&cursor) ? SAMPLE_HAS_MORE
+				      : SAMPLE_IS_WHOLE;
+}

@@ -1,0 +1,59 @@
+/*
+ * The records of one file or pipe, with the compressed ones opened. All compressed records of a
+ * stream are pieces of one zstd frame, and the records inside it straddle the pieces.
+ */
+#pragma once
+
+#include <zstd.h>
+
+#include "formats/perf/batch.h"
+#include "formats/perf/framer.h"
+
+struct inflater {
+	ZSTD_DCtx *context;
+	ZSTD_inBuffer piece;
+	uint64_t piece_offset;
+	bool has_more_output;
+	bool is_broken; /* until a new frame begins */
+	unsigned gaps_seen;
+	uint64_t bytes_in, bytes_out;
+	struct framer framer;
+};
+
+struct stream {
+	struct chunk_source source;
+	struct framer framer;
+	bool lists_compressed; /* hands out the compressed records too */
+	bool has_ended;
+	/* Once there is an inflater, batches get its chunks, and the stream keeps the file's. */
+	struct inflater *inflater;
+	struct chunk *own_chunk;
+	struct error *error;
+};
+
+void stream_free(struct stream *stream);
+
+/* Gives the batch a chunk. */
+void stream_begin_batch(struct stream *stream, struct perf_batch *batch);
+
+bool stream_next_slowly(struct stream *stream, struct perf_batch *batch, struct perf_record *record,
+			enum framing framing);
+
+/*
+ * The next record, whose bytes last as long as the batch. False at the end of the batch: then look
+ * at `error` and `has_ended`.
+ */
+ALWAYS_INLINE bool stream_next(struct stream *stream, struct perf_batch *batch,
+			       struct perf_record *record)
+{
+	struct inflater *inflater = stream->inflater;
+	enum framing framing = framer_next(inflater ? &inflater->framer : &stream->framer, record);
+
+	if (UNLIKELY(framing != FRAMED_RECORD || record_is_compressed(record->type)))
+		return stream_next_slowly(stream, batch, record, framing);
+	if (inflater) {
+		record->is_inflated = true;
+		record->offset = inflater->piece_offset;
+	}
+	return true;
+}
