@@ -17,7 +17,7 @@ enum exit_status {
 struct invocation {
 	word_list files; /* as given, so perhaps none */
 	unsigned jobs;
-	bool verbose, quiet, strict, no_pager, no_inline, stitch;
+	bool help, verbose, quiet, strict, no_pager, no_inline, stitch;
 	enum timing timing;
 	enum grouping grouping;
 	struct selection selection;
@@ -39,14 +39,24 @@ struct command {
 	struct error *(*run)(struct invocation *invocation, void *settings);
 };
 
-/* Ends in NULL. */
 extern const struct command *const commands[];
+extern const size_t command_count;
 
-extern const struct command report_command, fold_command, export_command, script_command,
-	annotate_command, diff_command, check_command, info_command, dump_command,
+extern __attribute__((weak)) const struct command report_command, fold_command, export_command,
+	script_command, annotate_command, diff_command, check_command, info_command, dump_command,
 	completions_command;
 
+enum {
+	MOST_OPTION_GROUPS = 5
+};
+
+/* The command's own options and the shared ones. Returns how many groups. */
+size_t option_groups_of(const struct command *command, void *settings,
+			struct invocation *invocation,
+			struct option_group groups[MOST_OPTION_GROUPS]);
+
 /* One line on standard error, made safe for a terminal. --quiet drops notes, but not warnings. */
+void print_message(const char *prefix, const char *text);
 void note(const struct invocation *invocation, const char *format, ...) PRINTF_LIKE(2);
 void warn_user(const char *format, ...) PRINTF_LIKE(1);
 
@@ -63,6 +73,9 @@ struct load_request load_request_for(const struct invocation *invocation, unsign
 MUST_USE struct error *load_and_warn(struct invocation *invocation,
 				     const struct load_request *request, const word_list *files,
 				     struct loaded *loaded);
+
+/* The second half of that, for commands that load in another way. `name` is the input's. */
+void warn_about(struct invocation *invocation, const char *name, const struct loaded *loaded);
 
 /* For outputs with room for one event: keeps the busiest of those selected, and says so. */
 void keep_one_event(const struct invocation *invocation, struct profile *profile);

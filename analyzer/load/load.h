@@ -25,6 +25,8 @@ struct load_request {
 
 struct loaded {
 	struct profile profile;
+	bool has_samples; /* before the selection */
+	bool is_empty;	  /* after it */
 	/* The inputs that were perf.data, in order, with `keep_recordings`. */
 	VECTOR(struct recording *) recordings;
 };
@@ -34,6 +36,19 @@ MUST_USE struct error *load_profile(const struct load_request *request, const ch
 				    size_t count, struct loaded *loaded);
 void loaded_free(struct loaded *loaded);
 #define AUTO_LOADED AUTO(loaded_free)
+
+/*
+ * Hands over every sample in time order, a window of moments at a time, while a recording is still
+ * being read. The profile is not finished: its tables only grow from call to call, and ids keep
+ * their meaning. `take` returns false to stop early. `loaded` ends up with the problems.
+ */
+struct moment_listener {
+	bool (*take)(void *context, const struct profile *profile);
+	void *context;
+};
+MUST_USE struct error *load_moments(const struct load_request *request, const char *const *paths,
+				    size_t count, const struct moment_listener *listener,
+				    struct loaded *loaded);
 
 /* The code behind a binary of the profile, with `keep_recordings`. NULL if there is none. */
 struct binary *loaded_find_binary(const struct loaded *loaded, binary_id binary);

@@ -56,6 +56,20 @@ bool number_list_has(const number_list *list, int64_t number);
 /* An empty list matches nothing. */
 bool pattern_list_matches(const pattern_list *list, const char *name);
 
+typedef VECTOR(struct time_range) time_ranges;
+
+/* The selection's times in nanoseconds, sorted and apart, for a recording of that span. */
+time_ranges selection_absolute_times(const struct selection *selection, uint64_t first,
+				     uint64_t last);
+
+static inline bool time_ranges_have(const time_ranges *ranges, uint64_t time)
+{
+	VECTOR_EACH(range, ranges)
+		if (time >= range->first && time <= range->last)
+			return true;
+	return !ranges->count;
+}
+
 /* The detail that a profile needs for the selection to be applied to it. */
 unsigned selection_detail(const struct selection *selection);
 /* Whether it asks for more than times and CPUs, which the reader of a recording sees to. */

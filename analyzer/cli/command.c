@@ -1,0 +1,112 @@
+#include "analyzer/cli/command.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analyzer/cli/terminal.h"
+#include "analyzer/load/events.h"
+#include "base/file.h"
+
+const word_list *input_files(struct invocation *invocation)
+{
+	if (!invocation->files.count)
+		VECTOR_PUSH(&invocation->files, "perf.data");
+	return &invocation->files;
+}
+
+struct load_request load_request_for(const struct invocation *invocation, unsigned detail)
+{
+	/* Patterns see the same frames in a flat report as in a flame graph. */
+	if (selection_detail(&invocation->selection) & DETAIL_STACKS)
+		detail |= DETAIL_INLINES;
+	if (invocation->no_inline)
+		detail &= ~DETAIL_INLINES;
+	if (invocation->grouping == GROUP_BY_PID || invocation->grouping == GROUP_BY_TID)
+		detail |= DETAIL_THREADS;
+	return (struct load_request){
+		.detail = detail,
+		.jobs = invocation->jobs,
+		.stitch = invocation->stitch,
+		.timing = invocation->timing,
+		.keep_recordings = invocation->verbose,
+		.selection = &invocation->selection,
+		.symbols = &invocation->symbols,
+		.progress = invocation->quiet ? NULL : terminal_progress,
+	};
+}
+
+struct error *load_and_warn(struct invocation *invocation, const struct load_request *request,
+			    const word_list *files, struct loaded *loaded)
+{
+	TRY(load_profile(request, files->items, files->count, loaded));
+	if (invocation->grouping == GROUP_BY_PID || invocation->grouping == GROUP_BY_TID)
+		TRY(require_detail(&loaded->profile, DETAIL_THREADS, "--group-by"));
+	warn_about(invocation, files->count == 1 ? files->items[0] : "the inputs", loaded);
+	return NULL;
+}
+
+void keep_one_event(const struct invocation *invocation, struct profile *profile)
+{
+	AUTO_FREE char *busiest = busiest_event_kind(profile);
+	AUTO_OUTPUT struct output others = { 0 };
+
+	if (!busiest)
+		return;
+	VECTOR_EACH(event, &profile->events) {
+		const char *name = profile_text(profile, event->name);
+		AUTO_FREE char *kind = event_kind(name);
+
+		if (event->samples && strcmp(kind, busiest) != 0 && others.size < 200)
+			output_format(&others, "%s%s", others.size ? ", " : "", name);
+	}
+	if (others.size)
+		note(invocation,
+		     "using event %s, which has most samples; --event picks another: %s", busiest,
+		     output_string(&others));
+	keep_event_kind(profile, busiest);
+}
+
+struct error *require_detail(const struct profile *profile, unsigned detail, const char *purpose)
+{
+	const char *lacking = detail_name(detail & ~profile->detail);
+
+	return lacking ? error_new("%s needs %s, which the input lacks", purpose, lacking) : NULL;
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* The input itself, or for a directory recording any of its data files. */
+static bool is_part_of_input(const char *path, const struct stat *output, const char *input)
+{
+	struct stat status;
+
+	if ((strcmp(input, "-") ? stat(input, &status) : fstat(STDIN_FILENO, &status)) != 0)
+		return false;
+	if (!S_ISDIR(status.st_mode))
+		return is_same_file(output, &status);
+
+	AUTO_FREE char *real = realpath(path, NULL);
+	AUTO_FREE char *inside = xasprintf("%s/%s", input, path_base_name(real ?: path));
+
+	return !strncmp(path_base_name(inside), "data", 4) && stat(inside, &status) == 0 &&
+	       is_same_file(output, &status);
+}
+
+struct error *open_output(struct output *out, const char *path, const word_list *inputs)
+{
+	struct stat status;
+
+	if (!path || !strcmp(path, "-")) {
+		output_to_descriptor(out, STDOUT_FILENO, "standard output");
+		return NULL;
+	}
+	if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
+		VECTOR_EACH(input, inputs)
+			if (is_part_of_input(path, &status, *input))
+				return error_new("%s: is an input, and will not be overwritten",
+						 path);
+	return output_to_file(out, path);
+}

@@ -1,0 +1,114 @@
+#include <unistd.h>
+
+#include "analyzer/cli/help.h"
+#include "analyzer/cli/process.h"
+#include "analyzer/cli/terminal.h"
+#include "base/parallel.h"
+#include "base/suggest.h"
+
+const struct command *const commands[] = {
+	&report_command, &fold_command,	 &export_command, &script_command, &annotate_command,
+	&diff_command,	 &check_command, &info_command,	  &dump_command,   &completions_command,
+};
+const size_t command_count = COUNT_OF(commands);
+
+static struct error *find_command(const char *name, const struct command **command)
+{
+	struct suggestion suggestion = { name };
+
+	for (size_t i = 0; i < command_count; i++) {
+		if (!commands[i])
+			continue;
+		*command = commands[i];
+		if (!strcmp(name, commands[i]->name))
+			return NULL;
+		suggestion_offer(&suggestion, commands[i]->name);
+	}
+	if (!strcmp(name, "record") || !strcmp(name, "stat") || !strcmp(name, "top"))
+		return error_new("perfmill only reads recordings; use 'perf %s'", name);
+	if (suggestion.best)
+		return error_new("unknown command '%s'; did you mean '%s'?", name, suggestion.best);
+	if (access(name, F_OK) == 0)
+		return error_new("'%s' is a file, not a command; try 'perfmill report' with it",
+				 name);
+	return error_new("unknown command '%s'; see 'perfmill --help'", name);
+}
+
+/* A NULL command gets the overview. */
+static struct error *print_help(const struct command *command, int descriptor)
+{
+	struct output out;
+
+	output_to_descriptor(&out, descriptor, "standard output");
+	if (command)
+		write_command_help(&out, command);
+	else
+		write_overview(&out);
+	return output_finish(&out);
+}
+
+static struct error *print_version(void)
+{
+	struct output out;
+
+	output_to_descriptor(&out, STDOUT_FILENO, "standard output");
+	output_text(&out, "perfmill " PERFMILL_VERSION "\n");
+	return output_finish(&out);
+}
+
+static struct error *run_command(const struct command *command, int argc, char **argv,
+				 struct invocation *invocation)
+{
+	AUTO_FREE void *settings = command->defaults
+					   ? xmemdup(command->defaults, command->settings_size)
+					   : xcalloc(1, command->settings_size);
+	struct option_group groups[MOST_OPTION_GROUPS];
+	size_t group_count = option_groups_of(command, settings, invocation, groups);
+	struct error *error = parse_options(groups, group_count, argc, argv, &invocation->files);
+
+	if (!error)
+		error = invocation->help ? print_help(command, STDOUT_FILENO)
+					 : command->run(invocation, settings);
+	if (command->free_settings)
+		command->free_settings(settings);
+	return error;
+}
+
+static struct error *dispatch(int argc, char **argv, struct invocation *invocation)
+{
+	const struct command *command = NULL;
+
+	if (argc < 2) {
+		invocation->status = STATUS_UNUSABLE;
+		return print_help(NULL, STDERR_FILENO);
+	}
+	if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "version"))
+		return print_version();
+	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
+		if (argc > 2)
+			TRY(find_command(argv[2], &command));
+		return print_help(command, STDOUT_FILENO);
+	}
+	TRY(find_command(argv[1], &command));
+	return run_command(command, argc - 1, argv + 1, invocation);
+}
+
+int main(int argc, char **argv)
+{
+	struct invocation invocation = { .jobs = parallel_available_cpus() };
+
+	prepare_process();
+
+	struct error *error = dispatch(argc, argv, &invocation);
+
+	terminal_close();
+	if (error) {
+		print_message("", error->message);
+		error_free(error);
+		invocation.status = STATUS_UNUSABLE;
+	}
+	vector_free(&invocation.files);
+	vector_free(&invocation.symbols.symbol_dirs);
+	selection_free(&invocation.selection);
+	return invocation.status;
+}

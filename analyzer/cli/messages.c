@@ -1,0 +1,95 @@
+/* All that goes to standard error. */
+#include <unistd.h>
+
+#include "analyzer/cli/command.h"
+#include "analyzer/cli/terminal.h"
+#include "analyzer/collect/recording.h"
+#include "base/escape.h"
+
+enum {
+	MOST_WARNINGS = 3
+};
+
+void print_message(const char *prefix, const char *text)
+{
+	struct output out;
+
+	terminal_clear_progress();
+	output_to_descriptor(&out, STDERR_FILENO, "standard error");
+	output_format(&out, "perfmill: %s", prefix);
+	escape_plain(&out, text);
+	output_char(&out, '\n');
+	/* There is nowhere left to report a failure. */
+	error_free(output_finish(&out));
+}
+
+void note(const struct invocation *invocation, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	AUTO_FREE char *text = xvasprintf(format, arguments);
+	va_end(arguments);
+	if (!invocation->quiet)
+		print_message("", text);
+}
+
+void warn_user(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	AUTO_FREE char *text = xvasprintf(format, arguments);
+	va_end(arguments);
+	print_message("warning: ", text);
+}
+
+static void tell_files_tried(const struct invocation *invocation, const struct recording *recording)
+{
+	VECTOR_EACH(used, &recording->binaries) {
+		if (!used->resolved)
+			continue;
+
+		struct binary_status status = binary_status(used->binary);
+
+		for (size_t i = 0; i < status.attempt_count; i++)
+			note(invocation, "%s: %s: %s", binary_name(used->binary),
+			     status.attempts[i].path, status.attempts[i].outcome);
+	}
+}
+
+static void warn_of_problem(const struct profile *profile, const struct profile_problem *problem)
+{
+	warn_user("%s%s%s", profile_text(profile, problem->text), problem->remedy ? "; " : "",
+		  profile_text(profile, problem->remedy));
+}
+
+/* Damage comes first: its share cannot be known, and it may explain the rest. */
+static unsigned warn_of_problems(const struct profile *profile)
+{
+	unsigned count = 0;
+
+	for (int damage = 1; damage >= 0; damage--)
+		VECTOR_EACH(problem, &profile->problems)
+			if (problem->misleading &&
+			    (strcmp(profile_text(profile, problem->kind), "damage") == 0) ==
+				    damage &&
+			    count++ < MOST_WARNINGS)
+				warn_of_problem(profile, problem);
+	return count;
+}
+
+void warn_about(struct invocation *invocation, const char *name, const struct loaded *loaded)
+{
+	const struct profile *profile = &loaded->profile;
+
+	terminal_clear_progress();
+	if (invocation->verbose)
+		VECTOR_EACH(recording, &loaded->recordings)
+			tell_files_tried(invocation, *recording);
+	if (warn_of_problems(profile) && invocation->strict)
+		invocation->status = STATUS_UNTRUSTED;
+	if (loaded->is_empty)
+		warn_user("%s: no samples%s", name,
+			  loaded->has_samples ? " match the selection" : "");
+}

@@ -1,0 +1,158 @@
+/* The options that are defined once and work in every command. */
+#include <unistd.h>
+
+#include "analyzer/cli/command.h"
+#include "base/parallel.h"
+
+#define AT(member) offsetof(struct invocation, member)
+
+static OPTION_SETTER(add_names)
+{
+	return name_list_parse(target, value);
+}
+
+static OPTION_SETTER(add_numbers)
+{
+	return number_list_parse(target, value);
+}
+
+static OPTION_SETTER(add_times)
+{
+	return selection_parse_times(target, value);
+}
+
+static OPTION_SETTER(add_levels)
+{
+	return selection_parse_levels(target, value);
+}
+
+static OPTION_SETTER(set_positive)
+{
+	TRY(set_unsigned(option, target, value));
+	return *(unsigned *)target ? NULL : error_new("must be at least 1");
+}
+
+static OPTION_SETTER(set_jobs)
+{
+	TRY(set_positive(option, target, value));
+	*(unsigned *)target = MIN(*(unsigned *)target, PARALLEL_MOST_JOBS);
+	return NULL;
+}
+
+/* A mistyped path would otherwise show only as missing names. */
+static struct error *check_exists(const char *path)
+{
+	return access(path, R_OK) == 0 ? NULL : error_errno("%s", path);
+}
+
+static OPTION_SETTER(set_path)
+{
+	return check_exists(value) ?: set_text(option, target, value);
+}
+
+static OPTION_SETTER(add_path)
+{
+	return check_exists(value) ?: add_word(option, target, value);
+}
+
+static OPTION_SETTER(set_off_cpu)
+{
+	*(enum timing *)target = TIMING_OFF_CPU;
+	return NULL;
+}
+
+static OPTION_SETTER(set_wall)
+{
+	*(enum timing *)target = TIMING_WALL;
+	return NULL;
+}
+
+static const struct option_spec sample_options[] = {
+	{ "event", 'e', "NAMES", "only these events", add_names, AT(selection.events) },
+	{ "comms", 'c', "NAMES", "only threads with these names", add_names, AT(selection.comms) },
+	{ "comm", 0, "NAMES", NULL, add_names, AT(selection.comms) },
+	{ "dsos", 'd', "NAMES", "only samples in these binaries", add_names, AT(selection.dsos) },
+	{ "symbols", 'S', "NAMES", "only samples in these functions", add_names,
+	  AT(selection.symbols) },
+	{ "symbol", 0, "NAMES", NULL, add_names, AT(selection.symbols) },
+	{ "pid", 0, "LIST", "only these processes", add_numbers, AT(selection.pids) },
+	{ "tid", 0, "LIST", "only these threads", add_numbers, AT(selection.tids) },
+	{ "cpu", 'C', "LIST", "only these CPUs, such as 0,4-7", add_numbers, AT(selection.cpus) },
+	{ "level", 0, "NAMES", "only user, kernel, hypervisor, guest-user or guest-kernel",
+	  add_levels, AT(selection) },
+	{ "time", 0, "RANGE", "only START,STOP in seconds, or 0%-10%, or 10%/2", add_times,
+	  AT(selection) },
+	{ "focus", 0, "REGEX", "only samples with a matching frame", add_pattern,
+	  AT(selection.focus) },
+	{ "ignore", 0, "REGEX", "no samples with a matching frame", add_pattern,
+	  AT(selection.ignore) },
+	{ "off-cpu", 0, NULL, "weigh stacks by the time spent switched out", set_off_cpu,
+	  AT(timing) },
+	{ "wall", 0, NULL, "weigh stacks by running and waiting time together", set_wall,
+	  AT(timing) },
+	{ 0 },
+};
+
+static const struct option_spec stack_options[] = {
+	{ "hide", 0, "REGEX", "drop matching frames", add_pattern, AT(selection.hide) },
+	{ "root", 0, "REGEX", "start stacks at the outermost matching frame", add_pattern,
+	  AT(selection.root) },
+	{ "collapse-recursion", 0, NULL, "show repeated calls once", set_true,
+	  AT(selection.collapse_recursion) },
+	{ "max-stack", 0, "N", "keep the N innermost frames", set_positive,
+	  AT(selection.max_stack) },
+	{ "group-by", 0, "KEY", "first frame: comm (default), pid, tid or none", set_choice,
+	  AT(grouping), grouping_names },
+	{ "no-inline", 0, NULL, "leave out inlined functions", set_true, AT(no_inline) },
+	{ "inline", 0, NULL, NULL, set_false, AT(no_inline) },
+	{ "stitch", 0, NULL, "complete truncated stacks from deeper ones", set_true, AT(stitch) },
+	{ 0 },
+};
+
+static const struct option_spec name_options[] = {
+	{ "symbol-dir", 0, "DIR", "search DIR for binaries and debug files", add_path,
+	  AT(symbols.symbol_dirs) },
+	{ "symfs", 0, "DIR", "look for recorded paths under DIR", set_path, AT(symbols.symfs) },
+	{ "vmlinux", 'k', "FILE", "the kernel's ELF file", set_path, AT(symbols.vmlinux) },
+	{ "kallsyms", 0, "FILE", "a copy of the kernel's /proc/kallsyms", set_path,
+	  AT(symbols.kallsyms) },
+	{ "buildid-dir", 0, "DIR", "perf's build-id cache (default ~/.debug)", set_path,
+	  AT(symbols.build_id_cache) },
+	{ "no-demangle", 0, NULL, "show C++ and Rust names as the linker has them", set_true,
+	  AT(symbols.no_demangle) },
+	{ "demangle", 0, NULL, NULL, set_false, AT(symbols.no_demangle) },
+	{ 0 },
+};
+
+static const struct option_spec general_options[] = {
+	{ "input", 'i', "FILE", "read FILE; '-' is standard input", add_word, AT(files) },
+	{ "strict", 0, NULL, "exit with 3 if an input is damaged or unhealthy", set_true,
+	  AT(strict) },
+	{ "jobs", 'j', "N", "use N threads (default: one for each CPU)", set_jobs, AT(jobs) },
+	{ "verbose", 'v', NULL, "show more, and which files were tried for names", set_true,
+	  AT(verbose) },
+	{ "quiet", 'q', NULL, "print no notes, only warnings and errors", set_true, AT(quiet) },
+	{ "no-pager", 0, NULL, "write straight to the terminal", set_true, AT(no_pager) },
+	{ "stdio", 0, NULL, NULL, set_nothing },
+	{ "no-children", 0, NULL, NULL, set_nothing },
+	{ "force", 'f', NULL, NULL, set_nothing },
+	{ "help", 'h', NULL, "show this help", set_true, AT(help) },
+	{ 0 },
+};
+
+size_t option_groups_of(const struct command *command, void *settings,
+			struct invocation *invocation,
+			struct option_group groups[MOST_OPTION_GROUPS])
+{
+	size_t count = 0;
+
+	if (command->options)
+		groups[count++] = (struct option_group){ "Options", command->options, settings };
+	if (!command->raw_records) {
+		groups[count++] = (struct option_group){ "Samples", sample_options, invocation };
+		groups[count++] = (struct option_group){ "Stacks", stack_options, invocation };
+		groups[count++] = (struct option_group){ "Names", name_options, invocation };
+	}
+	groups[count++] = (struct option_group){ "General", general_options, invocation };
+	return count;
+}

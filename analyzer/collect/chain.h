@@ -1,0 +1,55 @@
+/* A sample's call chain as one list of addresses, wherever in the sample its parts were. */
+#pragma once
+
+#include "analyzer/collect/recording.h"
+#include "analyzer/history/history.h"
+
+/* An enum level, and these. */
+enum {
+	CHAIN_LEVEL_MASK = 7,
+	CHAIN_IS_RETURN = 8,
+	CHAIN_IS_TRUNCATION = 16
+};
+
+struct chain_frame {
+	uint64_t address;
+	uint32_t kind;
+	stack_id stack; /* the counter's, up to and including this frame */
+};
+
+/* Leaf first. */
+typedef VECTOR(struct chain_frame) chain;
+
+/* One sample with all that is known of it. */
+struct placed_sample {
+	const struct sample_ref *ref;
+	const struct task_view *view;
+	const char *architecture;
+	struct perf_sample fields;
+	struct perf_sample_extras extras; /* only if its event has any */
+};
+
+static inline enum level level_of_mode(enum cpu_mode mode)
+{
+	static const uint8_t levels[MODE_MASK + 1] = {
+		[MODE_KERNEL] = LEVEL_KERNEL,
+		[MODE_HYPERVISOR] = LEVEL_HYPERVISOR,
+		[MODE_GUEST_KERNEL] = LEVEL_GUEST_KERNEL,
+		[MODE_GUEST_USER] = LEVEL_GUEST_USER,
+	};
+
+	return levels[mode];
+}
+
+static inline const struct space *user_space_of(const struct placed_sample *sample)
+{
+	return sample->fields.mode == MODE_KERNEL ? sample->view->user_under_kernel
+						  : sample->view->user;
+}
+
+struct user_stacks;
+
+/* Replaces `frames`. The leaf is always the sampled address, so that self costs agree everywhere.
+ */
+enum stack_end build_chain(const struct placed_sample *sample, struct user_stacks *user_stacks,
+			   chain *frames);

@@ -1,0 +1,200 @@
+#include "analyzer/collect/collect.h"
+
+#include "analyzer/collect/description.h"
+#include "analyzer/collect/gather.h"
+#include "analyzer/collect/pipeline.h"
+#include "analyzer/health/health.h"
+#include "base/sort.h"
+
+/* 16 MiB of records between calls of a listener. */
+enum {
+	BATCHES_IN_WINDOW = 64
+};
+
+struct collector {
+	const struct load_request *request;
+	struct recording *recording;
+	struct profile *profile;
+	struct counting_rules rules;
+	struct history history;
+	struct dispatcher dispatcher;
+	struct gatherer gatherer;
+	switch_log switches;
+	time_ranges times;
+};
+
+static void collector_free(struct collector *collector)
+{
+	gatherer_free(&collector->gatherer);
+	dispatcher_free(&collector->dispatcher);
+	collector->recording->symbolizer = TAKE(collector->history.binaries.symbolizer);
+	history_free(&collector->history);
+	vector_free(&collector->switches);
+	vector_free(&collector->times);
+}
+
+static struct error *choose_times(struct collector *collector)
+{
+	const struct selection *selection = collector->request->selection;
+	const struct perf_header *header = &collector->recording->facts.header;
+	struct perf_tally span = { .first_time = header->first_time,
+				   .last_time = header->last_time };
+	bool needs_span = false;
+
+	VECTOR_EACH(range, &selection->times)
+		needs_span |= range->relative && !span.last_time;
+	if (needs_span && !perf_reader_files(collector->dispatcher.reader)->input.seekable)
+		return error_new(
+			"--time in percent needs the recording's length, which a pipe does not"
+			" give; use seconds, or save it to a file");
+	if (needs_span)
+		TRY(dispatcher_scout(&collector->dispatcher, &span));
+	collector->times = selection_absolute_times(selection, span.first_time, span.last_time);
+	return NULL;
+}
+
+/* A filter on something that was not recorded would pass for "nothing happened there". */
+static struct error *check_selection(const struct collector *collector)
+{
+	const struct selection *selection = collector->request->selection;
+	const struct perf_header *header = &collector->recording->facts.header;
+
+	if (!header->events.count)
+		return error_new("the stream ends before it has described any event");
+	if (selection->cpus.count && !records_field(header, SAMPLE_CPU))
+		return error_new(
+			"--cpu needs CPU numbers, which it lacks; record with --sample-cpu");
+	if (selection->times.count && !records_field(header, SAMPLE_TIME))
+		return error_new(
+			"--time needs sample times, which it lacks; record with --timestamp");
+	return NULL;
+}
+
+/* Hands over the moments before `until`, and keeps the others. */
+static bool offer_moments(struct profile *profile, const struct moment_listener *listener,
+			  uint64_t until)
+{
+	size_t count = profile->moments.count;
+	struct profile later = { .detail = profile->detail };
+
+	VECTOR_SORT_BY_KEY(&profile->moments);
+	while (profile->moments.count && until != UINT64_MAX &&
+	       VECTOR_LAST(&profile->moments).time >= until)
+		profile->moments.count--;
+	for (size_t i = profile->moments.count; i < count; i++) {
+		struct profile_moment moment = profile->moments.items[i];
+
+		profile_add_moment(&later, moment,
+				   profile->fields.count ? &profile->fields.items[moment.fields]
+							 : NULL);
+	}
+
+	bool goes_on = listener->take(listener->context, profile);
+
+	profile_clear_moments(profile);
+	profile->moments = later.moments;
+	profile->fields = later.fields;
+	profile->payloads = later.payloads;
+	return goes_on;
+}
+
+static struct error *run(struct collector *collector, uint64_t most_batches)
+{
+	TRY(run_pipeline(collector->request, &collector->dispatcher, &collector->rules,
+			 collector->gatherer.counters, most_batches));
+	return check_selection(collector);
+}
+
+static struct error *stream_windows(struct collector *collector,
+				    const struct moment_listener *listener)
+{
+	uint64_t offered = 0;
+
+	for (;;) {
+		TRY(run(collector, BATCHES_IN_WINDOW));
+		if (collector->dispatcher.has_ended)
+			return NULL;
+
+		uint64_t until = dispatcher_dispatched_until(&collector->dispatcher);
+
+		if (until == offered && until != UINT64_MAX)
+			continue;
+		offered = until;
+		gather(&collector->gatherer);
+		if (!offer_moments(collector->profile, listener, until))
+			return NULL;
+	}
+}
+
+static void name_switches(struct collector *collector)
+{
+	VECTOR_EACH(change, &collector->switches) {
+		struct instant when = { change->time, UINT64_MAX };
+
+		change->thread = gather_thread(
+			&collector->gatherer,
+			history_ask(&collector->history, change->pid, change->tid, when)
+				.view.thread);
+	}
+}
+
+static struct error *collect(struct collector *collector, const struct moment_listener *listener)
+{
+	const struct load_request *request = collector->request;
+	struct recording *recording = collector->recording;
+	struct profile *profile = collector->profile;
+	bool weighs_waits = request->timing != TIMING_AS_RECORDED;
+
+	collector->history.binaries.context.written =
+		perf_reader_files(collector->dispatcher.reader)->written;
+	if (weighs_waits)
+		collector->dispatcher.switches = &collector->switches;
+	TRY(choose_times(collector));
+	/* A wait may begin outside the selected times and end inside them. */
+	if (!weighs_waits) {
+		collector->rules.times = collector->times;
+		collector->rules.cpus = request->selection->cpus;
+	}
+	TRY(listener && !weighs_waits ? stream_windows(collector, listener)
+				      : run(collector, UINT64_MAX));
+	gather_at_end(&collector->gatherer);
+	describe_origin(profile, &recording->facts);
+	assess_health(recording, profile);
+	vector_free(&recording->endings);
+	if (weighs_waits) {
+		name_switches(collector);
+		TRY(weigh_by_waiting(profile, &collector->switches, request, &collector->times));
+	}
+	if (listener)
+		offer_moments(profile, listener, UINT64_MAX);
+	describe_detail(profile, &recording->facts.header);
+	return NULL;
+}
+
+struct error *collect_recording(const struct load_request *request, const char *path,
+				struct input *input, const struct moment_listener *listener,
+				struct recording *recording, struct profile *profile)
+{
+	unsigned detail = request->detail | (request->stitch ? DETAIL_THREADS : 0) |
+			  (request->timing == TIMING_AS_RECORDED ? 0 : WAITING_DETAIL);
+	AUTO(collector_free)
+	struct collector collector = { request, recording, profile, .rules = { detail } };
+
+	profile_init(profile, detail);
+	recording->name = input->name;
+	collector.history = (struct history){
+		.merges_by_name = !(detail & DETAIL_THREADS),
+		.binaries = { &recording->facts.header,
+			      request->symbols,
+			      { strcmp(path, "-") ? path : NULL } },
+	};
+	collector.dispatcher = (struct dispatcher){ .path = path, .history = &collector.history };
+	collector.gatherer = (struct gatherer){
+		.namer = { profile, recording, request->jobs },
+		.history = &collector.history,
+		.counters = xcalloc(request->jobs, sizeof(struct counter *)),
+	};
+	TRY(perf_reader_open(path, input, READ_SAMPLES, &recording->facts,
+			     &collector.dispatcher.reader));
+	return collect(&collector, listener);
+}

@@ -1,0 +1,83 @@
+/*
+ * One worker's count of samples by raw stack. A frame here is a place in a binary, not yet a name,
+ * so that each is resolved once, later, for all processes. Workers share nothing that changes.
+ */
+#pragma once
+
+#include "analyzer/collect/user_stack.h"
+#include "analyzer/load/selection.h"
+
+struct location {
+	uint64_t position; /* in the binary; without one, the address */
+	uint32_t binary;   /* a mapping's index, or 0 */
+	uint32_t kind;	   /* a chain frame's */
+};
+
+struct counted_row {
+	uint32_t thread; /* the history's */
+	stack_id stack;
+	int32_t cpu;
+	uint16_t event, end; /* the header's index, and an enum stack_end */
+	uint64_t count, period;
+};
+
+struct counted_moment {
+	uint64_t time, period;
+	uint32_t row;
+	uint32_t job; /* its number */
+};
+
+struct counting_rules {
+	unsigned detail;
+	number_list cpus; /* borrowed, as are the times */
+	time_ranges times;
+};
+
+/* A batch whose samples' tasks are known. */
+struct job {
+	struct perf_batch *batch;
+	uint32_t number;
+	const char *architecture;
+	/* Neighbouring samples mostly share a view. */
+	VECTOR(struct run) runs;
+	struct job *next;
+};
+
+struct run {
+	size_t end; /* the index after its last sample */
+	struct task_view view;
+};
+
+enum {
+	RECENT_RANGES = 256,
+	RECENT_CHAINS = 16
+};
+
+struct counter {
+	const struct counting_rules *rules;
+	SET(struct location) locations;
+	stack_table stacks; /* its frames are locations */
+	SET(struct counted_row) rows;
+	VECTOR(struct counted_moment) moments;
+	VECTOR(struct profile_fields) fields; /* one for each moment, with DETAIL_FIELDS */
+	struct arena payloads;
+	struct bad_samples bad_chains, short_samples;
+
+	struct user_stacks user_stacks;
+	chain frames;
+	struct recent_range {
+		const struct space *space;
+		struct space_hit hit;
+	} ranges[RECENT_RANGES];
+	/* A thread's next chain mostly has the same outer frames, which then need no look-up. */
+	struct recent_chain {
+		chain frames;
+		const struct space *user, *kernel;
+		uint64_t from, until; /* the times for which its JIT frames hold */
+	} chains[RECENT_CHAINS];
+};
+
+struct counter *counter_create(const struct counting_rules *rules);
+void counter_destroy(struct counter *counter);
+void counter_take(struct counter *counter, const struct job *job);
+void counter_forget_moments(struct counter *counter);

@@ -1,0 +1,41 @@
+/*
+ * An address space at one moment. A space never changes: mapping something makes a new one that
+ * shares nearly all of the old. So a fork copies nothing, any earlier moment can still be asked,
+ * and workers need no lock.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "symbols/binary.h"
+
+struct mapping {
+	struct binary *binary;
+	uint64_t bias;	/* position = address - bias */
+	uint32_t index; /* of the binary in the history, from 1 */
+	bool is_jit;
+};
+
+/* NULL is the empty space. */
+struct space;
+
+/* Owns all spaces. All zeros is empty. */
+struct space_store {
+	struct arena memory;
+	uint32_t generation;
+};
+
+/* Covers [start, end) with `mapping`; one without a binary leaves a hole. */
+const struct space *space_map(struct space_store *store, const struct space *space, uint64_t start,
+			      uint64_t end, struct mapping mapping);
+/* An equal space that is cheap for many heirs to build on. */
+const struct space *space_for_sharing(struct space_store *store, const struct space *space);
+/* Like `space`, but what is not mapped there is looked up in `fallback`, which has none itself. */
+const struct space *space_over(struct space_store *store, const struct space *space,
+			       const struct space *fallback);
+
+struct space_hit {
+	const struct mapping *mapping; /* NULL if there is none */
+	uint64_t start, end;	       /* the answer is the same throughout */
+};
+
+struct space_hit space_find(const struct space *space, uint64_t address);
