@@ -101,3 +101,16 @@ TEST(amounts_suit_their_unit)
 	write_amount(&out, 999, UNIT_BYTES, 0);
 	assert_string_equal(output_string(&out), "18,446,744,073,709,551,615|1.25 ms|999 B");
 }
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(text_is_aligned_and_fitted),
+		cmocka_unit_test(programs_get_plain_numbers),
+		cmocka_unit_test(markdown_keeps_names_as_text),
+		cmocka_unit_test(fitted_text_never_overflows),
+		cmocka_unit_test(amounts_suit_their_unit),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
