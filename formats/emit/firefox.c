@@ -110,7 +110,8 @@ static void write_string(struct output *out, struct firefox *writer, const char 
 /* The viewer draws each sample this wide. */
 static uint64_t sampling_interval(const struct firefox *writer)
 {
-	const struct profile_event *event = writer->profile->events.items;
+	const struct profile_event *event =
+		writer->profile->events.count ? writer->profile->events.items : NULL;
 
 	if (event && event->frequency)
 		return MAX(1000000000 / event->frequency, 1);

@@ -4,11 +4,22 @@
 #include "base/file.h"
 #include "formats/emit/callgrind.h"
 #include "formats/emit/firefox.h"
+#include "formats/emit/folded.h"
 #include "formats/emit/pprof.h"
 #include "formats/emit/speedscope.h"
+#include "formats/emit/svg.h"
+#include "formats/page/page.h"
+
+enum weight {
+	WEIGHT_PERIOD,
+	WEIGHT_SAMPLES,
+	WEIGHT_NOT_GIVEN
+};
 
 struct export_settings {
 	const char *path, *format, *title, *detail;
+	enum weight weight;
+	bool inverted, marked;
 };
 
 /* What an emitter may want to know. */
@@ -18,6 +29,66 @@ struct export_job {
 	const struct profile *profile;
 	const char *title;
 };
+
+static uint32_t busiest_event(const struct profile *profile)
+{
+	uint32_t busiest = 0;
+
+	for (uint32_t i = 1; i < profile->events.count; i++)
+		if (profile->events.items[i].samples > profile->events.items[busiest].samples)
+			busiest = i;
+	return busiest;
+}
+
+static bool weighs_by_samples(const struct export_job *job)
+{
+	const struct profile *profile = job->profile;
+
+	if (job->settings->weight != WEIGHT_SAMPLES || !profile->events.count)
+		return false;
+	if (!profile->events.items[busiest_event(profile)].counts_unknown)
+		return true;
+	note(job->invocation, "the input has weights but no numbers of samples; using those");
+	return false;
+}
+
+static struct flame_options flame_options_for(const struct export_job *job)
+{
+	return (struct flame_options){
+		.title = job->title,
+		.event = busiest_event(job->profile),
+		.grouping = job->invocation->grouping,
+		.inverted = job->settings->inverted,
+		.by_samples = weighs_by_samples(job),
+		.jobs = job->invocation->jobs,
+	};
+}
+
+static void emit_svg(struct output *out, const struct export_job *job)
+{
+	struct flame_options options = flame_options_for(job);
+
+	svg_write(out, job->profile, &options);
+}
+
+static void emit_html(struct output *out, const struct export_job *job)
+{
+	struct flame_options options = flame_options_for(job);
+
+	page_write(out, job->profile, &options, NULL);
+}
+
+static void emit_folded(struct output *out, const struct export_job *job)
+{
+	struct folded_options options = {
+		.grouping = job->invocation->grouping,
+		.by_samples = weighs_by_samples(job),
+		.marked = job->settings->marked,
+		.jobs = job->invocation->jobs,
+	};
+
+	folded_write(out, job->profile, &options);
+}
 
 static void emit_pprof(struct output *out, const struct export_job *job)
 {
@@ -50,9 +121,21 @@ struct export_format {
 	const char *options; /* of those that not every format has */
 };
 
-static const char *const format_names[] = { "pprof", "speedscope", "firefox", "callgrind", NULL };
+static const char *const format_names[] = { "svg",	  "html",    "folded",	  "pprof",
+					    "speedscope", "firefox", "callgrind", NULL };
 
 static const struct export_format formats[] = {
+	{ { "*.svg" },
+	  emit_svg,
+	  SVG_DETAIL,
+	  .one_event = true,
+	  .options = "--title --inverted --weight" },
+	{ { "*.html", "*.htm" }, emit_html, PAGE_DETAIL, .options = "--title --inverted --weight" },
+	{ { "*.folded", "*.collapsed" },
+	  emit_folded,
+	  FOLDED_DETAIL,
+	  .one_event = true,
+	  .options = "--weight --mark" },
 	{ { "*.pb", "*.pprof", "*.prof" },
 	  emit_pprof,
 	  DETAIL_LINES | DETAIL_THREADS,
@@ -106,6 +189,9 @@ static struct error *check_options(const struct export_settings *settings, unsig
 	} options[] = {
 		{ "--title", settings->title },
 		{ "--detail", settings->detail },
+		{ "--inverted", settings->inverted },
+		{ "--mark", settings->marked },
+		{ "--weight", settings->weight != WEIGHT_NOT_GIVEN },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(options); i++)
@@ -194,6 +280,8 @@ static struct error *run_export(struct invocation *invocation, void *untyped)
 
 #define SETTING(member) offsetof(struct export_settings, member)
 
+static const char *const weight_names[] = { "period", "samples", NULL };
+
 static const struct option_spec export_options[] = {
 	{ "output", 'o', "FILE", "write FILE, in the format that its name implies", set_text,
 	  SETTING(path) },
@@ -201,6 +289,12 @@ static const struct option_spec export_options[] = {
 	  format_names },
 	{ "title", 0, "TEXT", "what a picture or a viewer calls the profile", set_text,
 	  SETTING(title) },
+	{ "inverted", 0, NULL, "svg, html: start from the sampled functions", set_true,
+	  SETTING(inverted) },
+	{ "weight", 0, "KIND", "svg, html, folded: weigh by period (the default) or samples",
+	  set_choice, SETTING(weight), weight_names },
+	{ "mark", 0, NULL, "folded: add _[k], _[j] and _[i] to kernel, JIT and inlined frames",
+	  set_true, SETTING(marked) },
 	{ "detail", 0, "LIST",
 	  "pprof: keep lines,threads (the default), addresses, cpus, all or none", set_text,
 	  SETTING(detail) },
@@ -223,5 +317,6 @@ const struct command export_command = {
 		"  perfmill export -o callgrind.out            for KCachegrind\n",
 	.options = export_options,
 	.settings_size = sizeof(struct export_settings),
+	.defaults = &(const struct export_settings){ .weight = WEIGHT_NOT_GIVEN },
 	.run = run_export,
 };
