@@ -3,6 +3,7 @@
 #include "analyzer/collect/description.h"
 #include "analyzer/collect/gather.h"
 #include "analyzer/collect/pipeline.h"
+#include "analyzer/collect/stitch.h"
 #include "analyzer/health/health.h"
 #include "base/sort.h"
 
@@ -155,8 +156,11 @@ static struct error *collect(struct collector *collector, const struct moment_li
 		collector->rules.times = collector->times;
 		collector->rules.cpus = request->selection->cpus;
 	}
-	TRY(listener && !weighs_waits ? stream_windows(collector, listener)
-				      : run(collector, UINT64_MAX));
+	collector->rules.stitches = request->stitch;
+	TRY(listener && !weighs_waits && !request->stitch ? stream_windows(collector, listener)
+							  : run(collector, UINT64_MAX));
+	if (request->stitch)
+		stitch_counters(collector->gatherer.counters, request->jobs);
 	gather_at_end(&collector->gatherer);
 	describe_origin(profile, &recording->facts);
 	assess_health(recording, profile);

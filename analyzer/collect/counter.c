@@ -25,6 +25,7 @@ void counter_destroy(struct counter *counter)
 	set_free(&counter->rows);
 	counter_forget_moments(counter);
 	user_stacks_free(&counter->user_stacks);
+	stitch_log_free(&counter->stitch_log);
 	vector_free(&counter->frames);
 	for (size_t i = 0; i < RECENT_CHAINS; i++)
 		vector_free(&counter->chains[i].frames);
@@ -185,6 +186,11 @@ static void count_sample(struct counter *counter, struct placed_sample *sample, 
 
 	row->count++;
 	row->period = saturating_add(row->period, period);
+	if (UNLIKELY(rules->stitches) && key.end >= STACK_ROOT)
+		stitch_log_add(&counter->stitch_log,
+			       (struct logged_sample){ fields->time, period, job, index,
+						       (uint32_t)counter->moments.count },
+			       &counter->user_stacks.unwound);
 	if (rules->detail & DETAIL_TIMES)
 		VECTOR_PUSH(&counter->moments, { fields->time, period, index, job });
 	if (rules->detail & DETAIL_FIELDS)

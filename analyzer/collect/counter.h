@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "analyzer/collect/stitch_log.h"
 #include "analyzer/collect/user_stack.h"
 #include "analyzer/load/selection.h"
 
@@ -31,6 +32,7 @@ struct counting_rules {
 	unsigned detail;
 	number_list cpus; /* borrowed, as are the times */
 	time_ranges times;
+	bool stitches;
 };
 
 /* A batch whose samples' tasks are known. */
@@ -64,6 +66,7 @@ struct counter {
 	struct bad_samples bad_chains, short_samples;
 
 	struct user_stacks user_stacks;
+	struct stitch_log stitch_log;
 	chain frames;
 	struct recent_range {
 		const struct space *space;

@@ -130,6 +130,9 @@ static void gather_rows(struct gatherer *gatherer, struct counter *counter, stru
 	for (size_t i = first; i < counter->rows.count; i++) {
 		struct counted_row *row = &counter->rows.items[i];
 
+		/* Stitching can empty a new row, and then no moment refers to it. */
+		if (!row->count && i == map->rows.count && (profile->detail & DETAIL_TIMES))
+			VECTOR_PUSH(&map->rows, NOT_YET);
 		if (!row->count)
 			continue;
 

@@ -112,8 +112,9 @@ static uint32_t add_shape(struct stitcher *stitcher, struct shape shape)
 			counter->locations.items[stitcher->inner.items[--stitcher->inner.count]],
 			row->thread, stitcher->outer.items[--stitcher->outer.count]
 		};
+		uint32_t id = FIRST_FRAME + SET_ADD(&stitcher->frames, &frame);
 
-		VECTOR_PUSH(&stitcher->shape_frames, FIRST_FRAME + SET_ADD(&stitcher->frames, &frame));
+		VECTOR_PUSH(&stitcher->shape_frames, id);
 	}
 	return SET_ADD_KEYED(&stitcher->shapes, &shape, frame_count);
 }
@@ -124,9 +125,11 @@ static void list_steps(struct stitcher *stitcher, size_t counter_count)
 		if (!stitcher->counters[i])
 			continue;
 		VECTOR_EACH(sample, &stitcher->counters[i]->stitch_log.samples)
-			VECTOR_PUSH(&stitcher->steps,
-				    { sample->job, sample,
-				      add_shape(stitcher, (struct shape){ i, sample->row, sample->stack_pointers }) });
+			VECTOR_PUSH(
+				&stitcher->steps,
+				{ sample->job, sample,
+				  add_shape(stitcher, (struct shape){ i, sample->row,
+								      sample->stack_pointers }) });
 	}
 	VECTOR_SORT_BY_KEY(&stitcher->steps);
 	VECTOR_EACH(step, &stitcher->steps)
@@ -149,7 +152,8 @@ static void trace_lineages(struct stitcher *stitcher, bool backwards)
 
 		if (!lineage)
 			lineage = stack_table_add(&stitcher->lineages,
-						  stack_table_add(&stitcher->lineages, 0, end), frames[0]);
+						  stack_table_add(&stitcher->lineages, 0, end),
+						  frames[0]);
 		step->lineages[backwards] = latest[frames[0]] = lineage;
 		for (size_t k = 1; k < shape->frame_count; k++)
 			latest[frames[k]] = lineage =
@@ -158,7 +162,8 @@ static void trace_lineages(struct stitcher *stitcher, bool backwards)
 }
 
 /* Puts in `outer` the callers that both lineages allow, and returns how they end. */
-static enum stack_end list_agreed_callers(struct stitcher *stitcher, stack_id before, stack_id after)
+static enum stack_end list_agreed_callers(struct stitcher *stitcher, stack_id before,
+					  stack_id after)
 {
 	const struct profile_stack *lineages = stitcher->lineages.items;
 
@@ -196,10 +201,12 @@ static struct agreement agree(struct stitcher *stitcher, struct agreement sought
 		return stitcher->agreements.items[known];
 	sought.end = list_agreed_callers(stitcher, sought.before, sought.after);
 	if (sought.end == STACK_TRUNCATED)
-		sought.callers = add_location(counter, 0, (struct location){ .kind = CHAIN_IS_TRUNCATION });
+		sought.callers =
+			add_location(counter, 0, (struct location){ .kind = CHAIN_IS_TRUNCATION });
 	for (size_t i = stitcher->outer.count; i--;)
-		sought.callers = add_location(counter, sought.callers,
-					      stitcher->frames.items[stitcher->outer.items[i]].location);
+		sought.callers =
+			add_location(counter, sought.callers,
+				     stitcher->frames.items[stitcher->outer.items[i]].location);
 	SET_ADD_KEYED(&stitcher->agreements, &sought, callers);
 	return sought;
 }
@@ -216,7 +223,8 @@ static void move_sample(struct stitcher *stitcher, const struct step *step)
 	old->period -= MIN(old->period, step->sample->period);
 
 	struct agreement agreement =
-		agree(stitcher, (struct agreement){ shape->counter, step->lineages[0], step->lineages[1] });
+		agree(stitcher,
+		      (struct agreement){ shape->counter, step->lineages[0], step->lineages[1] });
 
 	list_locations(stitcher, counter, &key);
 	key.stack = agreement.callers;

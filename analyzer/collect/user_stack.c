@@ -1,7 +1,5 @@
 #include "analyzer/collect/user_stack.h"
 
-#include "symbols/unwind/unwinder.h"
-
 void user_stacks_free(struct user_stacks *stacks)
 {
 	if (stacks->unwinder)
@@ -30,7 +28,6 @@ static struct unwind_sample for_unwinder(const struct placed_sample *sample)
 		.registers = extras->user_registers.values.bytes,
 		.stack = extras->stack,
 		.stack_size = extras->stack_size,
-		.stack_is_full = extras->stack_size == extras->stack_room,
 		.space = user_space_of(sample),
 		.find_mapping = find_mapping,
 	};
@@ -61,6 +58,7 @@ enum stack_end complete_user_stack(struct user_stacks *stacks, const struct plac
 		stacks->unwinder = unwinder_create();
 	if (user < frames->count) {
 		input.user_ip = frames->items[user].address;
+		input.user_ip = frames->items[user].address;
 		add_frameless_caller(stacks->unwinder, &input, frames, user);
 		return end;
 	}
@@ -68,6 +66,11 @@ enum stack_end complete_user_stack(struct user_stacks *stacks, const struct plac
 		return end;
 
 	struct unwound_stack stack = unwind(stacks->unwinder, &input);
+
+	if (!stack.count)
+		return end;
+	stacks->unwound = stack;
+
 	struct chain_frame *added = VECTOR_EXTEND(frames, stack.count);
 
 	for (size_t i = 0; i < stack.count; i++)

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "analyzer/collect/chain.h"
+#include "symbols/unwind/unwinder.h"
 
 /* One for each worker. All zeros is ready. */
 struct user_stacks {
 	struct unwinder *unwinder;
+	struct unwound_stack unwound; /* the last */
 };
 
 void user_stacks_free(struct user_stacks *stacks);

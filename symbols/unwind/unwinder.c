@@ -238,6 +238,12 @@ static bool step_by_frame_pointer(struct frame_state *state)
 	    !state_load(state, record, &caller_fp) ||
 	    !state_load(state, record + word, &return_address))
 		return false;
+	/* On riscv, gcc's leaves save only the frame pointer, where the return address would be. */
+	if (architecture->machine == EM_RISCV && return_address - sp <= LARGEST_FRAME) {
+		caller_fp = return_address;
+		if (!state_register(state, architecture->link, &return_address))
+			return false;
+	}
 	/* There is no telling where such code kept the other registers. */
 	state->known = 0;
 	state_set_register(state, architecture->fp, caller_fp);

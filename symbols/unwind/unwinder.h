@@ -23,7 +23,6 @@ struct unwind_sample {
 	uint64_t user_ip;
 	const uint8_t *stack; /* from the stack pointer up */
 	size_t stack_size;
-	bool stack_is_full; /* the copy stopped at its limit, not at the top of the stack */
 	/* A space never changes and is never freed, so its address may key a cache. */
 	const void *space;
 	bool (*find_mapping)(const void *space, uint64_t address, struct code_mapping *mapping);

@@ -187,7 +187,8 @@ def test_a_fifo_in_place_of_a_split_file_does_not_block(perfmill, tmp_path):
 
 
 def nested_source(depth):
-    """Assembly for a function with `depth` copies of `inner` inlined into one another."""
+    """Assembly for a function with `depth` copies of `inner` inlined into one another. Each entry
+    has a name, a start, a size and a language."""
     return f"""
         .text
         .globl main
@@ -199,14 +200,14 @@ def nested_source(depth):
         .section .debug_abbrev, "", %progbits
     abbreviations:
         .irp entry, "1, 0x11", "2, 0x2e", "3, 0x1d"
-        .byte \\entry, 1, 0x03, 0x08, 0x11, 0x01, 0x12, 0x0b, 0, 0
+        .byte \\entry, 1, 0x03, 0x08, 0x11, 0x01, 0x12, 0x0b, 0x13, 0x0b, 0, 0
         .endr
         .byte 0
         .macro entry kind, name
         .byte \\kind
         .asciz "\\name"
         .quad main
-        .byte 16
+        .byte 16, 1
         .endm
         .section .debug_info, "", %progbits
         .long end - . - 4
