@@ -1,0 +1,178 @@
+#include "formats/script/script.h"
+
+#include "analyzer/cli/command.h"
+#include "analyzer/cli/terminal.h"
+#include "analyzer/collect/recording.h"
+
+enum script_format {
+	FORMAT_TEXT,
+	FORMAT_CSV
+};
+
+struct script_settings {
+	struct script_options options;
+	enum script_format format;
+	bool has_fields;
+	const char *output;
+};
+
+struct listing {
+	const struct script_options *options;
+	struct output out;
+	struct loaded loaded;
+	struct script *script;
+	struct error *error;
+	bool pages;
+	SET(struct kernel_name {
+		uint64_t address;
+		uint64_t start;
+		const char *name;
+	}) kernel_names;
+};
+
+static void listing_free(struct listing *listing)
+{
+	script_destroy(listing->script);
+	error_free(listing->error);
+	output_free(&listing->out);
+	loaded_free(&listing->loaded);
+	set_free(&listing->kernel_names);
+}
+
+/* Only where there is one recording is it sure whose kernel an address is in. */
+static const char *name_kernel_address(void *context, uint64_t address, uint64_t *start)
+{
+	struct listing *listing = context;
+	const struct loaded *loaded = &listing->loaded;
+	struct binary *kernel =
+		loaded->recordings.count == 1 ? loaded->recordings.items[0]->kernel : NULL;
+	size_t known = listing->kernel_names.count;
+	struct kernel_name *entry =
+		SET_ENTRY(&listing->kernel_names, &(struct kernel_name){ address }, start);
+
+	if (kernel && listing->kernel_names.count > known) {
+		struct resolution place = { address };
+
+		binary_resolve(kernel, &place, 1, 0, 1);
+		entry->name = place.symbol;
+		entry->start = address - (place.address - place.symbol_start);
+	}
+	*start = entry->start;
+	return entry->name;
+}
+
+static struct error *start_listing(struct listing *listing, const struct profile *profile)
+{
+	struct tracepoint_source source = { profile, name_kernel_address, listing };
+
+	AUTO_OUTPUT struct output header = { 0 };
+
+	/* Before the pager starts, so that no helper process holds its pipe open. */
+	TRY(script_create(&header, listing->options, source, &listing->script));
+	if (!listing->out.sink)
+		terminal_open(&listing->out, listing->pages);
+	output_bytes(&listing->out, header.bytes, header.size);
+	return NULL;
+}
+
+static bool take_moments(void *context, const struct profile *profile)
+{
+	struct listing *listing = context;
+
+	/* Until the first sample, a pipe may not have told of all its events. */
+	if (!profile->moments.count)
+		return true;
+	if (!listing->script)
+		listing->error = start_listing(listing, profile);
+	if (!listing->error)
+		listing->error = script_write(listing->script, &listing->out, profile);
+	output_flush(&listing->out);
+	return !listing->error && !output_failed(&listing->out);
+}
+
+static unsigned detail_for(const struct script_options *options)
+{
+	unsigned detail = DETAIL_TIMES | DETAIL_FIELDS | DETAIL_THREADS | DETAIL_CPUS;
+
+	if (!options->hide_callers && field_choice_may_show(&options->fields, FIELD_IP))
+		detail |= DETAIL_STACKS | DETAIL_INLINES;
+	if (field_choice_named(&options->fields) & FIELD_SRCLINE)
+		detail |= DETAIL_LINES;
+	return detail | (options->csv ? 0 : DETAIL_ADDRESSES);
+}
+
+static struct error *run_script(struct invocation *invocation, void *untyped)
+{
+	struct script_settings *settings = untyped;
+	struct script_options *options = &settings->options;
+	const word_list *files = input_files(invocation);
+	const char *name = files->count == 1 ? files->items[0] : "the inputs";
+	AUTO(listing_free) struct listing listing = { options };
+
+	options->csv = settings->format == FORMAT_CSV;
+	options->jobs = invocation->jobs;
+	listing.pages = !invocation->no_pager && !options->csv;
+	if (options->csv && settings->has_fields)
+		return error_new("-F chooses the fields of text; CSV always has them all");
+	if (field_choice_named(&options->fields) & (FIELD_SYM | FIELD_DSO | FIELD_SRCLINE) &&
+	    !field_choice_may_show(&options->fields, FIELD_IP))
+		note(invocation, "as in perf, sym, dso and srcline show only with the ip field");
+	if (settings->output)
+		TRY(open_output(&listing.out, settings->output, files));
+
+	struct load_request request = load_request_for(invocation, detail_for(options));
+
+	request.keep_recordings = true;
+	if (!settings->output)
+		request.progress = NULL;
+	TRY(load_moments(&request, files->items, files->count,
+			 &(struct moment_listener){ take_moments, &listing }, &listing.loaded));
+	if (!listing.script)
+		listing.error = start_listing(&listing, &listing.loaded.profile);
+	TRY(error_prefix(TAKE(listing.error), "%s", name));
+	TRY(output_finish(&listing.out));
+	terminal_close();
+	warn_about(invocation, name, &listing.loaded);
+	return NULL;
+}
+
+static OPTION_SETTER(add_fields)
+{
+	struct script_settings *settings = target;
+
+	settings->has_fields = true;
+	return field_choice_parse(&settings->options.fields, value);
+}
+
+#define SETTING(member) offsetof(struct script_settings, member)
+
+static const char *const format_names[] = { "text", "csv", NULL };
+
+static const struct option_spec script_options[] = {
+	{ "format", 0, "FORMAT", "perf's text (the default), or a row for each sample", set_choice,
+	  SETTING(format), format_names },
+	{ "fields", 'F', "LIST", "the fields of the text; +FIELD adds one and -FIELD drops one",
+	  add_fields },
+	{ "ns", 0, NULL, "show times to the nanosecond", set_true, SETTING(options.nanoseconds) },
+	{ "hide-call-graph", 'G', NULL, "show the sampled place without its callers", set_true,
+	  SETTING(options.hide_callers) },
+	{ "output", 'o', "FILE", "write to FILE, not to standard output", set_text,
+	  SETTING(output) },
+	{ 0 },
+};
+
+const struct command script_command = {
+	.name = "script",
+	.summary = "list every sample in time order, as perf's text or as CSV",
+	.operands = "[FILE...]",
+	.description =
+		"Lists the samples as it reads them. The fields of the text are comm, pid, tid, cpu,\n"
+		"time, period, event, trace, addr, weight, ip, sym, symoff, dso and srcline.\n"
+		"\n"
+		"  perfmill script -F +pid > profile.linux-perf.txt\n"
+		"  perfmill script -G -F time,ip,sym\n"
+		"  perfmill script --format csv -o samples.csv\n",
+	.options = script_options,
+	.settings_size = sizeof(struct script_settings),
+	.run = run_script,
+};

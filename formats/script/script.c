@@ -1,0 +1,187 @@
+#include "base/parallel.h"
+#include "formats/script/layout.h"
+
+enum {
+	/* Some hundred kilobytes either way, which stay in the cache until they are written. */
+	CHAINS_PER_PART = 256,
+	LINES_PER_PART = 2048,
+};
+
+struct window {
+	const struct script *script;
+	const struct profile *profile;
+	size_t part_size;
+	string_id *payloads; /* by moment, if there are tracepoints */
+};
+
+static size_t find_style(struct script *script, const struct profile *profile,
+			 const struct profile_event *event)
+{
+	bool chains = event->recorded & RECORDED_CHAIN && !script->options.hide_callers;
+	struct script_style style = {
+		field_choice_for(&script->options.fields, profile, event, chains), chains
+	};
+
+	if (script->options.csv)
+		style = (struct script_style){ ~0u, true };
+	for (size_t i = 0; i < script->styles.count; i++)
+		if (script->styles.items[i].fields == style.fields &&
+		    script->styles.items[i].chains == style.chains)
+			return i;
+	VECTOR_PUSH(&script->styles, style);
+	return script->styles.count - 1;
+}
+
+/* What has been rendered since `start`. */
+static struct piece piece_from(const struct script *script, size_t start)
+{
+	return (struct piece){ start, script->pieces.size - start };
+}
+
+/* A pipe may bring more at any time. */
+static void add_new_events(struct script *script, const struct profile *profile)
+{
+	for (uint32_t i = (uint32_t)script->events.count; i < profile->events.count; i++) {
+		const struct profile_event *event = &profile->events.items[i];
+		size_t style = find_style(script, profile, event), start = script->pieces.size;
+
+		script->layout->render_event(&script->pieces, profile, i);
+		VECTOR_PUSH(&script->events, { event->recorded, style, piece_from(script, start) });
+	}
+}
+
+static bool shows_payloads(const struct script *script, const struct styled_event *event)
+{
+	return event->recorded & RECORDED_TRACEPOINT &&
+	       script->styles.items[event->style].fields & FIELD_TRACE;
+}
+
+struct error *script_create(struct output *out, const struct script_options *options,
+			    struct tracepoint_source source, struct script **result)
+{
+	struct script *script = *result = xcalloc(1, sizeof(*script));
+
+	script->options = *options;
+	script->layout = options->csv ? &csv_layout : &text_layout;
+	source.columns = options->csv ? csv_columns : NULL;
+	output_reserve(&script->pieces, 1);
+	TRY(field_choice_check(&options->fields, source.profile));
+	add_new_events(script, source.profile);
+	VECTOR_EACH(event, &script->events) {
+		script->recorded |= event->recorded;
+		if (!script->tracepoints && shows_payloads(script, event))
+			TRY(tracepoints_create(&source, options->jobs, &script->tracepoints));
+	}
+	if (options->csv)
+		csv_write_header(out, script);
+	return NULL;
+}
+
+void script_destroy(struct script *script)
+{
+	if (!script)
+		return;
+	VECTOR_EACH(style, &script->styles) {
+		vector_free(&style->threads);
+		vector_free(&style->frames);
+		vector_free(&style->places);
+	}
+	vector_free(&script->styles);
+	vector_free(&script->events);
+	output_free(&script->pieces);
+	tracepoints_destroy(script->tracepoints);
+	free(script);
+}
+
+static void render_new_pieces(struct script *script, struct script_style *style,
+			      const struct profile *profile)
+{
+	while (style->threads.count < profile->threads.count) {
+		size_t start = script->pieces.size;
+
+		script->layout->render_thread(&script->pieces, style, profile,
+					      &profile->threads.items[style->threads.count]);
+		VECTOR_PUSH(&style->threads, piece_from(script, start));
+	}
+	while (style->frames.count < profile->frames.count) {
+		size_t start = script->pieces.size;
+
+		script->layout->render_frame(&script->pieces, style, profile,
+					     &profile->frames.items[style->frames.count]);
+		VECTOR_PUSH(&style->frames, piece_from(script, start));
+	}
+	while (script->layout->render_place && style->places.count < profile->frames.count) {
+		size_t start = script->pieces.size;
+
+		script->layout->render_place(&script->pieces, profile,
+					     &profile->frames.items[style->places.count]);
+		VECTOR_PUSH(&style->places, piece_from(script, start));
+	}
+}
+
+static struct script_sample sample_at(const struct window *window, size_t index)
+{
+	const struct profile *profile = window->profile;
+	struct script_sample sample = { profile, &profile->moments.items[index] };
+
+	sample.row = &profile->samples.items[sample.moment->sample];
+	sample.fields = &profile->fields.items[sample.moment->fields];
+	sample.event = &window->script->events.items[sample.row->event];
+	sample.style = &window->script->styles.items[sample.event->style];
+	return sample;
+}
+
+/* Many payloads are equal, and each costs microseconds to render. */
+static struct error *render_payloads(struct window *window)
+{
+	AUTO(string_pool_free) struct string_pool distinct = { 0 };
+	AUTO_OUTPUT struct output key = { 0 };
+
+	for (size_t i = 0; i < window->profile->moments.count; i++) {
+		struct script_sample sample = sample_at(window, i);
+
+		if (!shows_payloads(window->script, sample.event))
+			continue;
+		key.size = 0;
+		output_bytes(&key, &sample.row->event, sizeof(sample.row->event));
+		output_bytes(&key, sample.fields->payload, sample.fields->payload_size);
+		window->payloads[i] = string_pool_add_bytes(&distinct, key.bytes, key.size);
+	}
+	return tracepoints_render(window->script->tracepoints, &distinct);
+}
+
+static void write_part(void *context, size_t part, UNUSED unsigned worker, struct output *out)
+{
+	const struct window *window = context;
+	const struct script *script = window->script;
+	size_t end = MIN((part + 1) * window->part_size, window->profile->moments.count);
+
+	for (size_t i = part * window->part_size; i < end; i++) {
+		struct script_sample sample = sample_at(window, i);
+
+		sample.trace = window->payloads
+				       ? tracepoints_text(script->tracepoints, window->payloads[i])
+				       : "";
+		script->layout->write_sample(out, script, &sample);
+	}
+}
+
+struct error *script_write(struct script *script, struct output *out, const struct profile *profile)
+{
+	size_t count = profile->moments.count;
+	AUTO_FREE string_id *payloads =
+		script->tracepoints ? xcalloc(count, sizeof(*payloads)) : NULL;
+	struct window window = { script, profile, LINES_PER_PART, payloads };
+
+	add_new_events(script, profile);
+	VECTOR_EACH(style, &script->styles) {
+		render_new_pieces(script, style, profile);
+		if (style->chains)
+			window.part_size = CHAINS_PER_PART;
+	}
+	if (payloads)
+		TRY(render_payloads(&window));
+	parallel_output(out, script->options.jobs, howmany(count, window.part_size), write_part,
+			&window);
+	return NULL;
+}

@@ -1,0 +1,154 @@
+/* The layout of `perf script`, to the space, because other programs parse it. */
+#include "base/escape.h"
+#include "base/file.h"
+#include "formats/profile/labels.h"
+#include "formats/script/layout.h"
+
+enum {
+	COMM_WIDTH = 16,
+	WORD_WIDTH = 16, /* 64 bits in hex */
+	PERIOD_WIDTH = 10,
+	SECONDS_WIDTH = 5,
+	CPU_WIDTH = 3,
+};
+
+static void write_aligned(struct output *out, const char *text, size_t width)
+{
+	output_repeat(out, ' ', width - MIN(strlen(text), width));
+	escape_plain(out, text);
+}
+
+static void render_event(struct output *out, const struct profile *profile, uint32_t event)
+{
+	size_t width = 0;
+
+	VECTOR_EACH(other, &profile->events)
+		width = MAX(width, string_pool_length(&profile->strings, other->name));
+	write_aligned(out, profile_text(profile, profile->events.items[event].name), width);
+	output_text(out, ": ");
+}
+
+static void render_thread(struct output *out, const struct script_style *style,
+			  const struct profile *profile, const struct profile_thread *thread)
+{
+	if (style->fields & FIELD_COMM) {
+		write_aligned(out, profile_text(profile, thread->comm),
+			      style->chains && style->fields & FIELD_IP ? 0 : COMM_WIDTH);
+		output_char(out, ' ');
+	}
+	if (style->fields & FIELD_PID && style->fields & FIELD_TID)
+		output_format(out, "%5d/%-5d ", thread->pid, thread->tid);
+	else if (style->fields & (FIELD_PID | FIELD_TID))
+		output_format(out, "%5d ", style->fields & FIELD_PID ? thread->pid : thread->tid);
+}
+
+static const char *binary_path(const struct profile *profile, binary_id binary)
+{
+	const char *path = profile_text(profile, profile->binaries.items[binary].path);
+
+	return !*path || !strncmp(path, "[kernel.kallsyms]", 17) ? binary_label(profile, binary)
+								 : path;
+}
+
+static void write_source_line(struct output *out, const struct profile *profile,
+			      const struct profile_frame *frame, uint64_t address)
+{
+	if (!frame->binary)
+		return;
+	output_text(out, "\n  ");
+	if (frame->file) {
+		escape_plain(out, path_base_name(profile_text(profile, frame->file)));
+		output_format(out, ":%u", frame->line);
+	} else {
+		escape_plain(out, binary_label(profile, frame->binary));
+		output_format(out, "[%jx]", (uintmax_t)address);
+	}
+}
+
+/* Without chains, the address is left to each sample, since it is the one at run time. */
+static void render_frame(struct output *out, const struct script_style *style,
+			 const struct profile *profile, const struct profile_frame *frame)
+{
+	bool inlined = style->chains && frame->flags & FRAME_INLINED;
+	function_id function = inlined ? frame->function : frame->symbol ?: frame->function;
+	unsigned past_call = !!(frame->flags & FRAME_RETURN);
+
+	if (!(style->fields & FIELD_IP) || frame->flags & FRAME_MARKER)
+		return;
+	if (style->chains) {
+		output_char(out, '\t');
+		output_padded(out, frame->offset + past_call, 16, WORD_WIDTH, ' ');
+	}
+	if (style->fields & FIELD_SYM) {
+		output_char(out, ' ');
+		escape_plain(out, function_label(profile, function));
+	}
+	if (style->fields & FIELD_SYM && style->fields & FIELD_SYMOFF && frame->symbol) {
+		output_text(out, "+0x");
+		output_hex(out, frame->address + past_call - frame->symbol_start);
+	}
+	if (style->fields & FIELD_DSO && !inlined) {
+		output_text(out, " (");
+		escape_plain(out, binary_path(profile, frame->binary));
+		output_char(out, ')');
+	}
+	if (style->fields & FIELD_SRCLINE)
+		write_source_line(out, profile, frame, frame->address + past_call);
+	output_text(out, inlined ? " (inlined)" : "");
+	output_text(out, style->chains ? "\n" : "");
+}
+
+static void write_place(struct output *out, const struct script *script,
+			const struct script_sample *sample)
+{
+	const struct profile_stack *stacks = sample->profile->stacks.items;
+	const struct piece *frames = sample->style->frames.items;
+
+	if (!sample->style->chains) {
+		output_char(out, ' ');
+		output_padded(out, sample->fields->ip, 16, WORD_WIDTH, ' ');
+		write_piece(out, script, frames[stacks[sample->row->stack].frame]);
+		return;
+	}
+	output_char(out, '\n');
+	for (stack_id stack = sample->row->stack; stack; stack = stacks[stack].caller)
+		write_piece(out, script, frames[stacks[stack].frame]);
+}
+
+static void write_sample(struct output *out, const struct script *script,
+			 const struct script_sample *sample)
+{
+	unsigned fields = sample->style->fields;
+
+	if (!fields)
+		return;
+	write_piece(out, script, sample->style->threads.items[sample->row->thread]);
+	if (fields & FIELD_CPU) {
+		output_char(out, '[');
+		output_padded(out, (uint32_t)sample->row->cpu, 10, CPU_WIDTH, '0');
+		output_text(out, "] ");
+	}
+	if (fields & FIELD_TIME) {
+		write_seconds(out, sample->moment->time, SECONDS_WIDTH,
+			      script->options.nanoseconds);
+		output_text(out, ": ");
+	}
+	if (fields & FIELD_PERIOD) {
+		output_padded(out, sample->moment->period, 10, PERIOD_WIDTH, ' ');
+		output_char(out, ' ');
+	}
+	if (fields & FIELD_EVENT)
+		write_piece(out, script, sample->event->name);
+	if (fields & FIELD_TRACE)
+		output_text(out, sample->trace);
+	if (fields & FIELD_ADDR)
+		output_padded(out, sample->fields->data_address, 16, WORD_WIDTH, ' ');
+	if (fields & FIELD_WEIGHT)
+		output_padded(out, sample->fields->weight, 10, WORD_WIDTH, ' ');
+	if (fields & FIELD_IP)
+		write_place(out, script, sample);
+	output_char(out, '\n');
+}
+
+const struct script_layout text_layout = { render_event, render_thread, render_frame,
+					   write_sample };
