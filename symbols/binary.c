@@ -87,7 +87,6 @@ struct binary *symbolizer_add(struct symbolizer *symbolizer, const struct binary
 		arena_string(&binary->log.text, identity->path, strlen(identity->path));
 	binary->name = name_of(binary);
 	pthread_mutex_init(&binary->lock, NULL);
-	pthread_mutex_init(&binary->companion_lock, NULL);
 	if (identity->kind == BINARY_KERNEL)
 		kernel_identify(&symbolizer->kernel, &binary->identity);
 

@@ -29,7 +29,7 @@ struct binary {
 	struct symbolizer *symbolizer;
 	struct binary_identity identity;
 	const char *name;
-	pthread_mutex_t lock, companion_lock;
+	pthread_mutex_t lock;
 	struct search_log log; /* it also holds the binary's other strings */
 
 	bool was_sought;

@@ -1,9 +1,17 @@
 #include "symbols/demangle.h"
 
-#include <libiberty/demangle.h>
 #include <setjmp.h>
 
+/* libiberty has a function of that name too, with other parameters. */
+#define xmemdup libiberty_xmemdup
+#include <libiberty/demangle.h>
+#undef xmemdup
+
+#include "base/vector.h"
+
 enum {
+	/* The library's own limit refuses names over 1,024 bytes, which templates often pass. */
+	CXX_OPTIONS = DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP | DMGL_NO_RECURSE_LIMIT,
 	/* The demangler keeps its tree on the stack, at about 70 bytes for each byte of the name.
 	 */
 	LONGEST_MANGLED = 8192,
@@ -40,6 +48,50 @@ static bool fits_the_stack(const char *name)
 	return length <= LONGEST_MANGLED && templates * references <= MOST_SAVED_SCOPES;
 }
 
+static bool is_within(const void *pointer, const void *start, size_t size)
+{
+	return (uintptr_t)pointer - (uintptr_t)start < size;
+}
+
+/* Those whose first word is a number, or whose second is not a child. */
+static bool has_other_layout(enum demangle_component_type type)
+{
+	return type == DEMANGLE_COMPONENT_TEMPLATE_PARAM ||
+	       type == DEMANGLE_COMPONENT_FUNCTION_PARAM || type == DEMANGLE_COMPONENT_NUMBER ||
+	       type == DEMANGLE_COMPONENT_CHARACTER || type == DEMANGLE_COMPONENT_UNNAMED_TYPE ||
+	       type == DEMANGLE_COMPONENT_FIXED_TYPE || type == DEMANGLE_COMPONENT_CTOR ||
+	       type == DEMANGLE_COMPONENT_DTOR || type == DEMANGLE_COMPONENT_EXTENDED_OPERATOR ||
+	       type == DEMANGLE_COMPONENT_LAMBDA || type == DEMANGLE_COMPONENT_DEFAULT_ARG;
+}
+
+/*
+ * Before it prints a parameter pack, the demangler searches the pack's whole tree. That writes
+ * nothing, so append() cannot stop it, and back-references can make it last for years.
+ */
+static bool hides_endless_search(const char *name)
+{
+	if (!strstr(name, "Dp") && !strstr(name, "sp") && !strstr(name, "sZ"))
+		return false;
+
+	AUTO_FREE void *nodes = NULL;
+	AUTO_VECTOR VECTOR(const struct demangle_component *) pending = { 0 };
+	size_t size = 2 * strlen(name) * sizeof(struct demangle_component);
+
+	VECTOR_PUSH(&pending, cplus_demangle_v3_components(name, CXX_OPTIONS, &nodes));
+	for (size_t steps = 0; pending.count && steps < 4 * LONGEST_DEMANGLED; steps++) {
+		const struct demangle_component *node = pending.items[--pending.count];
+
+		/* In a leaf, the first word points to a text instead. */
+		if (node && !has_other_layout(node->type) &&
+		    (!node->u.s_binary.left || is_within(node->u.s_binary.left, nodes, size))) {
+			VECTOR_PUSH(&pending, node->u.s_binary.left);
+			if (is_within(node->u.s_binary.right, nodes, size))
+				VECTOR_PUSH(&pending, node->u.s_binary.right);
+		}
+	}
+	return pending.count;
+}
+
 static bool run_demanglers(struct sink *sink, const char *name)
 {
 	size_t start = sink->out->size;
@@ -50,10 +102,8 @@ static bool run_demanglers(struct sink *sink, const char *name)
 	if (rust_demangle_callback(name, 0, append, sink))
 		return true;
 	sink->out->size = start;
-	/* The library's own limit refuses names over 1,024 bytes, which templates often pass. */
-	return cplus_demangle_v3_callback(
-		name, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP | DMGL_NO_RECURSE_LIMIT, append,
-		sink);
+	return name[1] == 'Z' && !hides_endless_search(name) &&
+	       cplus_demangle_v3_callback(name, CXX_OPTIONS, append, sink);
 }
 
 bool demangle(struct output *out, const char *name)

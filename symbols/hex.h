@@ -1,17 +1,22 @@
+/* The fields of symbol lists. strtoull() would take most of the time that such a list costs. */
 #pragma once
 
 #include "base/macros.h"
 
 static inline bool is_blank(char c)
 {
-	return c == ' ' || c == '\t';
+	return c == ' ' || c == '\t' || c == '\r';
 }
 
-/*
- * Reads a hexadecimal number, with or without 0x, and the blanks that must follow it. Returns the
- * rest of the line, or NULL. strtoull() would take most of the time that a symbol list costs.
- */
-static inline char *read_hex_field(char *text, uint64_t *result)
+static inline const char *skip_blanks(const char *text, const char *end)
+{
+	while (text < end && is_blank(*text))
+		text++;
+	return text;
+}
+
+/* A hexadecimal number, with or without 0x, then blanks. Returns what follows, or NULL. */
+static inline const char *read_hex_field(const char *text, const char *end, uint64_t *result)
 {
 	/* Each digit's value plus one. */
 	static const uint8_t digits[256] = {
@@ -19,16 +24,16 @@ static inline char *read_hex_field(char *text, uint64_t *result)
 		12,	   13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16,
 	};
 	uint64_t value = 0;
-	size_t count = 0;
 
-	if (text[0] == '0' && (text[1] == 'x' || text[1] == 'X'))
+	if (end - text > 2 && text[0] == '0' && (text[1] | 0x20) == 'x')
 		text += 2;
-	for (unsigned digit; (digit = digits[(uint8_t)text[count]]); count++)
+
+	const char *first = text, *limit = text + MIN(end - text, 16);
+
+	for (unsigned digit; text < limit && (digit = digits[(uint8_t)*text]); text++)
 		value = value << 4 | (digit - 1);
-	if (!count || count > 16 || !is_blank(text[count]))
+	if (text == first || text == end || !is_blank(*text))
 		return NULL;
-	while (is_blank(text[count]))
-		count++;
 	*result = value;
-	return text + count;
+	return skip_blanks(text, end);
 }

@@ -63,8 +63,10 @@ static void load_elf_names(struct binary *binary)
 	if (files->symbols)
 		symbol_table_add(&elf->table, files->symbols, SHT_SYMTAB);
 	if (files->code) {
-		/* Also beside a full table, which `strip --keep-symbol` may have thinned out. */
-		symbol_table_add(&elf->table, files->code, SHT_DYNSYM);
+		/* A .symtab holds the exported names too, unless `strip` has thinned it out. */
+		if (elf_symbols_size(files->code, SHT_DYNSYM) >
+		    elf_symbols_size(files->symbols, SHT_SYMTAB))
+			symbol_table_add(&elf->table, files->code, SHT_DYNSYM);
 		if (!files->dwarf)
 			add_mini_debug_info(binary, files->code);
 		elf->plt = plt_of(files->code);
@@ -132,8 +134,6 @@ static bool resolve_in_elf(struct binary *binary, struct resolution *place, stru
 static struct elf_file *open_companion(void *context, const char *path, const struct build_id *id)
 {
 	struct binary *binary = context;
-	/* The binary's lock is held, but DWARF is read on several threads. */
-	LOCK_SCOPE(&binary->companion_lock);
 
 	return find_companion(&binary->symbolizer->places, &binary->log, binary->files.dwarf, path,
 			      id);
@@ -193,7 +193,7 @@ static void resolve_in_jit(struct binary *binary, struct resolution *place, unsi
 	}
 }
 
-static struct symbol find_in_kernel(const struct binary *binary, uint64_t address)
+static struct symbol find_in_kernel(struct binary *binary, uint64_t address)
 {
 	const struct binary_identity *identity = &binary->identity;
 	const struct kernel_list *list = binary->kernel_list;
@@ -201,8 +201,9 @@ static struct symbol find_in_kernel(const struct binary *binary, uint64_t addres
 	if (!list)
 		return (struct symbol){ identity->path, identity->start, identity->length };
 
-	struct symbol symbol = kernel_list_find(
-		list, identity->kind == BINARY_MODULE ? binary->name : NULL, address - list->slide);
+	struct symbol symbol =
+		kernel_list_find(list, identity->kind == BINARY_MODULE ? binary->name : NULL,
+				 address - list->slide, &binary->log.text);
 
 	symbol.start += list->slide;
 	return symbol;

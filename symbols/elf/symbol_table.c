@@ -7,6 +7,7 @@
 enum {
 	NO_OUTER = UINT32_MAX,
 	DEEPEST_NESTING = 16,
+	MOST_ALIASES = 64,
 	LONGEST_COMPARED_NAME = 4096
 };
 
@@ -14,7 +15,7 @@ struct table_symbol {
 	uint64_t start, end; /* without a size, `end` is at first that of its section */
 	const char *name;
 	uint32_t outer; /* the symbol within which this one starts */
-	uint8_t binding;
+	uint8_t rank;	/* of the name, among those for one address */
 	bool has_size;
 };
 
@@ -53,6 +54,13 @@ const char *elf_symbols_get(const struct elf_symbols *symbols, size_t index, GEl
 	if (section)
 		*section = symbol->st_shndx < SHN_LORESERVE ? symbol->st_shndx : long_index;
 	return (const char *)symbols->names.pos + symbol->st_name;
+}
+
+uint64_t elf_symbols_size(const struct elf_file *file, uint32_t type)
+{
+	GElf_Shdr header;
+
+	return file && elf_file_section_of_type(file, type, &header) ? header.sh_size : 0;
 }
 
 uint64_t elf_symbol_value(const struct elf_file *file, const char *name)
@@ -132,6 +140,16 @@ static bool names_code(const GElf_Sym *symbol, const char *name)
 	}
 }
 
+/* As perf ranks them, so that reports can be compared; but an indirect function beats its resolver.
+ */
+static uint8_t rank_of(const GElf_Sym *symbol)
+{
+	unsigned binding = GELF_ST_BIND(symbol->st_info);
+
+	return (symbol->st_size != 0) << 3 | (GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC) << 2 |
+	       (binding != STB_WEAK) << 1 | (binding == STB_GLOBAL);
+}
+
 /* On big-endian ppc64 a function's symbol is that of a descriptor, which holds its address. */
 static void follow_descriptor(const struct elf_file *file, const GElf_Shdr *descriptors,
 			      GElf_Sym *symbol, struct code_section *section)
@@ -186,7 +204,7 @@ void symbol_table_add(struct symbol_table *table, const struct elf_file *file, u
 							   ? saturating_add(start, symbol.st_size)
 							   : section.end,
 					    .name = name,
-					    .binding = GELF_ST_BIND(symbol.st_info),
+					    .rank = rank_of(&symbol),
 					    .has_size = symbol.st_size,
 				    });
 	}
@@ -201,23 +219,16 @@ static size_t leading_underscores(const char *name)
 	return count == 1 && (name[1] == 'Z' || name[1] == 'R') ? 0 : count;
 }
 
-/* Of two names for one address, the one that perf shows too, so that reports can be compared. */
-static bool is_better_alias(const struct table_symbol *new, const struct table_symbol *old)
+/* The rest of perf's order, which is left until a symbol is hit because it reads the names. */
+static bool is_better_name(const char *new, const char *old)
 {
-	if (new->has_size != old->has_size)
-		return new->has_size;
-	if ((new->binding == STB_WEAK) != (old->binding == STB_WEAK))
-		return old->binding == STB_WEAK;
-	if ((new->binding == STB_GLOBAL) != (old->binding == STB_GLOBAL))
-		return new->binding == STB_GLOBAL;
-
-	int order = COMPARE(leading_underscores(new->name), leading_underscores(old->name));
+	int order = COMPARE(leading_underscores(new), leading_underscores(old));
 
 	return order ? order < 0
-		     : strnlen(new->name, LONGEST_COMPARED_NAME) >
-			       strnlen(old->name, LONGEST_COMPARED_NAME);
+		     : strnlen(new, LONGEST_COMPARED_NAME) > strnlen(old, LONGEST_COMPARED_NAME);
 }
 
+/* Each address keeps its names of the highest rank. The last of them stands for the symbol. */
 void symbol_table_finish(struct symbol_table *table)
 {
 	VECTOR_SORT_BY_KEY(&table->symbols);
@@ -225,17 +236,16 @@ void symbol_table_finish(struct symbol_table *table)
 	struct table_symbol *all = table->symbols.items;
 	uint32_t kept = 0, open = NO_OUTER;
 
-	for (size_t i = 0; i < table->symbols.count;) {
-		struct table_symbol best = all[i];
+	for (size_t first = 0, next = 0; first < table->symbols.count; first = next) {
+		struct table_symbol best = all[first];
 		uint64_t end = 0;
 
-		for (; i < table->symbols.count && all[i].start == best.start; i++) {
-			if (all[i].name != best.name && is_better_alias(&all[i], &best))
-				best = all[i];
-			if (all[i].has_size)
-				end = MAX(end, all[i].end);
+		for (; next < table->symbols.count && all[next].start == best.start; next++) {
+			if (all[next].rank > best.rank)
+				best = all[next];
+			if (all[next].has_size)
+				end = MAX(end, all[next].end);
 		}
-		best.end = end ? end : best.end;
 		if (kept && !all[kept - 1].has_size)
 			all[kept - 1].end = MIN(all[kept - 1].end, best.start);
 		while (open != NO_OUTER && all[open].end <= best.start)
@@ -243,11 +253,25 @@ void symbol_table_finish(struct symbol_table *table)
 		/* A label inside a function does not split it. */
 		if (open != NO_OUTER && !best.has_size)
 			continue;
-		best.outer = open;
-		open = kept;
-		all[kept++] = best;
+		for (size_t i = first, limit = kept + MOST_ALIASES; i < next && kept < limit; i++)
+			if (all[i].rank == best.rank)
+				all[kept++] = all[i];
+		all[kept - 1].end = end ?: best.end;
+		all[kept - 1].outer = open;
+		open = kept - 1;
 	}
 	table->symbols.count = kept;
+}
+
+static const char *best_name(const struct symbol_table *table, const struct table_symbol *last)
+{
+	const char *name = last->name;
+
+	for (const struct table_symbol *alias = last;
+	     alias > table->symbols.items && alias[-1].start == last->start; alias--)
+		if (!is_better_name(name, alias[-1].name))
+			name = alias[-1].name;
+	return name;
 }
 
 struct symbol symbol_table_find(const struct symbol_table *table, uint64_t address)
@@ -256,7 +280,7 @@ struct symbol symbol_table_find(const struct symbol_table *table, uint64_t addre
 
 	for (int depth = 0; found && depth < DEEPEST_NESTING; depth++) {
 		if (address < found->end)
-			return (struct symbol){ found->name, found->start,
+			return (struct symbol){ best_name(table, found), found->start,
 						found->end - found->start };
 		found = found->outer == NO_OUTER ? NULL : &table->symbols.items[found->outer];
 	}

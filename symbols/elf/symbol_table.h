@@ -30,5 +30,7 @@ struct elf_symbols elf_symbols_in(const struct elf_file *file, Elf_Scn *section)
 /* The name, or NULL if there is no such symbol. `section` may be NULL. */
 const char *elf_symbols_get(const struct elf_symbols *symbols, size_t index, GElf_Sym *symbol,
 			    uint32_t *section);
+/* Of the SHT_SYMTAB or SHT_DYNSYM, in bytes. `file` may be NULL. */
+uint64_t elf_symbols_size(const struct elf_file *file, uint32_t type);
 /* The value of the symbol with that name in .symtab, or 0. */
 uint64_t elf_symbol_value(const struct elf_file *file, const char *name);

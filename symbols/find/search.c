@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include "base/file.h"
+#include "symbols/elf/symbol_table.h"
 #include "symbols/find/verify.h"
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
@@ -53,13 +54,6 @@ static bool has_code(const struct elf_file *file)
 	return file->segments.count;
 }
 
-static uint64_t symbols_size(const struct elf_file *file)
-{
-	GElf_Shdr header;
-
-	return file && elf_file_section_of_type(file, SHT_SYMTAB, &header) ? header.sh_size : 0;
-}
-
 /* Keeps the file for whatever it does better than those found before. */
 static void take(struct search *search, struct elf_file *file)
 {
@@ -75,7 +69,8 @@ static void take(struct search *search, struct elf_file *file)
 	};
 	struct found_files *found = search->found;
 	bool code = !found->code && has_code(file);
-	bool symbols = symbols_size(file) > symbols_size(found->symbols);
+	bool symbols =
+		elf_symbols_size(file, SHT_SYMTAB) > elf_symbols_size(found->symbols, SHT_SYMTAB);
 	bool dwarf = !found->dwarf && (elf_file_section(file, ".debug_info", NULL) ||
 				       elf_file_section(file, ".zdebug_info", NULL));
 

@@ -2,20 +2,18 @@
 
 #include "symbols/hex.h"
 
-static void parse_line(struct perf_map *map, char *line, char *end)
+static void parse_line(struct perf_map *map, const char *line, char *end)
 {
 	struct symbol symbol = { 0 };
 
 	while (end > line && is_blank(end[-1]))
 		*--end = '\0';
-	while (is_blank(*line))
-		line++;
 	if (line == end)
 		return;
 
-	char *size = read_hex_field(line, &symbol.start);
+	const char *size = read_hex_field(skip_blanks(line, end), end, &symbol.start);
 
-	symbol.name = size ? read_hex_field(size, &symbol.size) : NULL;
+	symbol.name = size ? read_hex_field(size, end, &symbol.size) : NULL;
 	if (!symbol.name || !*symbol.name || symbol.start + symbol.size < symbol.start) {
 		map->malformed_lines++;
 	} else if (symbol.size) {

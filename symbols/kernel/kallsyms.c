@@ -1,5 +1,8 @@
 #include "symbols/kernel/kallsyms.h"
 
+#include <errno.h>
+#include <sys/mman.h>
+
 #include "base/sort.h"
 #include "symbols/hex.h"
 
@@ -7,31 +10,24 @@ enum {
 	PAGE = 4096,
 	/* No function is this long, so such a distance to the next symbol is a gap. */
 	LONGEST_FUNCTION = 1 << 20,
-	USUAL_LINE = 36
+	USUAL_LINE = 36,
+	LARGEST_LIST = 256 << 20,
+	LONGEST_NAME = 2047,
+	MOST_MODULES = 65535
 };
 
 struct kallsyms_entry {
 	uint64_t address;
 	uint32_t name; /* an offset in the text */
-	string_id module : 31;
+	uint16_t length : 15;
 	bool is_code : 1;
+	uint16_t module;
 };
 
-static char *end_word(char *word)
+static void note_module(struct kallsyms *list, struct kallsyms_entry *entry, const char *name,
+			size_t length)
 {
-	char *end = word + strcspn(word, " \t");
-
-	if (*end)
-		*end++ = '\0';
-	while (is_blank(*end))
-		end++;
-	return end;
-}
-
-static void note_module(struct kallsyms *list, struct kallsyms_entry *entry, char *name)
-{
-	end_word(name);
-	entry->module = string_pool_add(&list->modules, name);
+	entry->module = string_pool_add_bytes(&list->modules, name, length);
 	while (list->module_starts.count <= entry->module)
 		VECTOR_PUSH(&list->module_starts, 0);
 
@@ -41,70 +37,103 @@ static void note_module(struct kallsyms *list, struct kallsyms_entry *entry, cha
 		*start = entry->address;
 }
 
-static void parse_line(struct kallsyms *list, char *line, size_t length)
+static const char *drop_blanks(const char *start, const char *end)
+{
+	while (end > start && is_blank(end[-1]))
+		end--;
+	return end;
+}
+
+static void parse_line(struct kallsyms *list, const char *line, const char *end)
 {
 	struct kallsyms_entry entry = { 0 };
-	char *last = line + length - 1;
 
-	while (is_blank(*line))
-		line++;
+	end = drop_blanks(line, end);
 
-	char *type = read_hex_field(line, &entry.address);
+	const char *type = read_hex_field(skip_blanks(line, end), end, &entry.address);
 
-	if (!type || !entry.address || !type[0] || !is_blank(type[1]))
+	if (!type || !entry.address || end - type < 3 || !is_blank(type[1]))
 		return;
 
-	char *name = type + 2;
+	const char *name = skip_blanks(type + 2, end);
+	const char *module = end[-1] == ']' ? memrchr(name, '[', (size_t)(end - name)) : NULL;
+	size_t length = (size_t)((module ? drop_blanks(name, module) : end) - name);
 
-	while (is_blank(*name))
-		name++;
 	/* Absolute symbols are no places, and ARM's $x and $d are no names. */
-	if (!*name || *name == '$' || (*type | 0x20) == 'a')
+	if (!length || length > LONGEST_NAME || *name == '$' || (*type | 0x20) == 'a' ||
+	    (module && list->module_starts.count > MOST_MODULES))
 		return;
-	entry.name = (uint32_t)(name - list->text.bytes);
+	entry.name = (uint32_t)(name - list->text);
+	entry.length = length;
 	entry.is_code = (*type | 0x20) == 't' || (*type | 0x20) == 'w';
-	if (*last == ']' || is_blank(*last)) {
-		char *module = end_word(name);
-
-		if (*module == '[')
-			note_module(list, &entry, module);
-	}
+	if (module)
+		note_module(list, &entry, module, (size_t)(end - module));
 	VECTOR_PUSH(&list->entries, entry);
 }
 
-struct kallsyms kallsyms_parse(struct file_contents text)
+static struct error *get_text(struct kallsyms *list, const char *path)
 {
-	struct kallsyms list = { .text = text };
-	struct lines lines = lines_over(text.bytes, text.size);
-	size_t length;
+	AUTO_CLOSE int descriptor = -1;
+	struct stat status;
 
-	VECTOR_RESERVE(&list.entries, text.size / USUAL_LINE);
-	for (char *line; (line = lines_next(&lines, &length));)
-		if (length)
-			parse_line(&list, line, length);
+	TRY(file_open_regular(path, &descriptor, &status));
+	if (status.st_size && status.st_size <= LARGEST_LIST) {
+		void *text = mmap(NULL, (size_t)status.st_size, PROT_READ,
+				  MAP_PRIVATE | MAP_POPULATE, descriptor, 0);
 
-	/* The kernel's own symbols come in order; those of modules do not. */
-	for (size_t i = 1; i < list.entries.count; i++) {
-		if (list.entries.items[i].address < list.entries.items[i - 1].address) {
-			VECTOR_SORT_BY_KEY(&list.entries);
-			break;
-		}
+		if (text == MAP_FAILED)
+			return error_new("%s", strerror(errno));
+		list->text = text;
+		list->mapped_size = (size_t)status.st_size;
+		return NULL;
 	}
-	return list;
+	/* /proc/kallsyms claims to be empty. */
+	TRY(file_read_rest(descriptor, LARGEST_LIST, &list->copy));
+	list->text = list->copy.bytes;
+	return NULL;
+}
+
+struct error *kallsyms_read(struct kallsyms *list, const char *path)
+{
+	*list = (struct kallsyms){ 0 };
+	TRY(get_text(list, path));
+
+	size_t size = list->mapped_size ?: list->copy.size;
+	/* It is used only to step over a byte-order mark: lines_next() writes to the text. */
+	struct lines lines = lines_over((char *)list->text, size);
+
+	VECTOR_RESERVE(&list->entries, size / USUAL_LINE);
+	for (const char *line = lines.next, *end; line < lines.end; line = end + 1) {
+		end = memchr(line, '\n', (size_t)(lines.end - line)) ?: lines.end;
+		parse_line(list, line, end);
+	}
+	VECTOR_SORT_BY_KEY(&list->entries);
+	return NULL;
 }
 
 void kallsyms_free(struct kallsyms *list)
 {
-	file_contents_free(&list->text);
+	if (list->mapped_size)
+		munmap((void *)list->text, list->mapped_size);
+	file_contents_free(&list->copy);
 	vector_free(&list->entries);
 	string_pool_free(&list->modules);
 	vector_free(&list->module_starts);
+	*list = (struct kallsyms){ 0 };
+}
+
+ALWAYS_INLINE bool is_named(const struct kallsyms *list, const struct kallsyms_entry *entry,
+			    const char *name, size_t length)
+{
+	return entry->length == length && !memcmp(list->text + entry->name, name, length);
 }
 
 uint64_t kallsyms_address_of(const struct kallsyms *list, const char *name)
 {
+	size_t length = strlen(name);
+
 	VECTOR_EACH(entry, &list->entries)
-		if (!entry->module && !strcmp(list->text.bytes + entry->name, name))
+		if (!entry->module && is_named(list, entry, name, length))
 			return entry->address;
 	return 0;
 }
@@ -117,7 +146,8 @@ uint64_t kallsyms_module_start(const struct kallsyms *list, const char *module)
 	return 0;
 }
 
-struct symbol kallsyms_find(const struct kallsyms *list, uint64_t address, const char **module)
+struct symbol kallsyms_find(const struct kallsyms *list, uint64_t address, struct arena *names,
+			    const char **module)
 {
 	/* Of several names for one address this is the last, as in perf. */
 	const struct kallsyms_entry *entry = VECTOR_FLOOR(&list->entries, address);
@@ -126,15 +156,15 @@ struct symbol kallsyms_find(const struct kallsyms *list, uint64_t address, const
 	if (!entry || !entry->is_code)
 		return (struct symbol){ 0 };
 
-	const char *name = list->text.bytes + entry->name;
 	const struct kallsyms_entry *next = entry + 1;
 	bool is_last = entry == &VECTOR_LAST(&list->entries) || next->module != entry->module ||
 		       next->address - entry->address > LONGEST_FUNCTION;
 	uint64_t size = is_last ? PAGE - entry->address % PAGE : next->address - entry->address;
 
-	if (address - entry->address >= size || !strcmp(name, "_etext") ||
-	    !strcmp(name, "_einittext"))
+	if (address - entry->address >= size || is_named(list, entry, "_etext", strlen("_etext")) ||
+	    is_named(list, entry, "_einittext", strlen("_einittext")))
 		return (struct symbol){ 0 };
 	*module = string_pool_text(&list->modules, entry->module);
-	return (struct symbol){ name, entry->address, size };
+	return (struct symbol){ arena_string(names, list->text + entry->name, entry->length),
+				entry->address, size };
 }

@@ -125,12 +125,8 @@ static const char *objection_to_list(const struct kernel *kernel, struct kernel_
 static void try_list(const struct kernel *kernel, struct kernel_list *list, const char *path,
 		     bool is_given, bool is_same_build)
 {
-	struct file_contents text;
-
-	if (list->path || search_log_failed(&list->log, path,
-					    file_read_regular(path, KALLSYMS_LARGEST, &text, NULL)))
+	if (list->path || search_log_failed(&list->log, path, kallsyms_read(&list->symbols, path)))
 		return;
-	list->symbols = kallsyms_parse(text);
 	list->is_given = is_given;
 	list->slide = 0;
 
@@ -335,10 +331,11 @@ const struct kernel_list *kernel_search_module(struct kernel *kernel, struct sea
 						      : list_with_module(kernel, search, name);
 }
 
-struct symbol kernel_list_find(const struct kernel_list *list, const char *module, uint64_t address)
+struct symbol kernel_list_find(const struct kernel_list *list, const char *module, uint64_t address,
+			       struct arena *names)
 {
 	const char *holder;
-	struct symbol symbol = kallsyms_find(&list->symbols, address, &holder);
+	struct symbol symbol = kallsyms_find(&list->symbols, address, names, &holder);
 	/* Code that had no mapping of its own can be named only from the same boot. */
 	bool is_same_boot = !list->slide && (list->is_given || list->is_live);
 

@@ -36,5 +36,5 @@ void kernel_search_vdso(struct kernel *kernel, struct search *search);
 /* A run-time address less this is one in `vmlinux`. */
 uint64_t kernel_slide(const struct binary_identity *identity, const struct elf_file *vmlinux);
 /* A symbol of the named module or, for NULL, of the kernel. `address` is from the list. */
-struct symbol kernel_list_find(const struct kernel_list *list, const char *module,
-			       uint64_t address);
+struct symbol kernel_list_find(const struct kernel_list *list, const char *module, uint64_t address,
+			       struct arena *names);
