@@ -1,0 +1,148 @@
+"""Names from ELF files, judged by nm, objdump and c++filt."""
+
+import re
+
+import pytest
+
+from support import elf
+from support.perfdata import PID, Recording
+from support.programs import run
+from support.symbols import UNKNOWN, functions_of, names_at
+
+SOURCE = """
+#include <stdio.h>
+#include <stdlib.h>
+static __attribute__((noinline)) int hidden(int x) { return x * 3 + rand(); }
+int shown(int x) { return hidden(x) + puts(getenv("A")); }
+int main(int count, char **words) { return shown(count) + atoi(words[0]); }
+"""
+LAYOUTS = [("gcc", f"-fuse-ld={linker}", *flags) for linker in ("bfd", "lld", "mold")
+           for flags in (("-pie",), ("-no-pie",))]
+LAYOUTS += [("gcc", "-fuse-ld=bfd", "-fcf-protection", "-Wl,-z,ibtplt"),
+            ("i686-linux-gnu-gcc", "-pie"), ("i686-linux-gnu-gcc", "-no-pie"),
+            ("aarch64-linux-gnu-gcc", "-pie"), ("riscv64-linux-gnu-gcc", "-pie")]
+
+
+def mapped(binary):
+    recording = Recording()
+    at = recording.load(PID, binary)
+    name, address = next(iter(elf.read(binary).symbols.items()))
+    return recording, at[name] - address
+
+
+@pytest.fixture(params=LAYOUTS, ids=" ".join)
+def built(request, compile_program, need):
+    compiler, *flags = request.param
+    for flag in flags:
+        if flag.startswith("-fuse-ld="):
+            need("ld." + flag.split("=")[1])
+    return compiler, compile_program(SOURCE, "-O1", *flags, compiler=compiler)
+
+
+def test_first_and_last_byte_of_each_function(perfmill, built):
+    recording, base = mapped(built[1])
+    functions = [row for row in functions_of(built[1]) if row[2] in ("hidden", "shown", "main")]
+    addresses = [base + start + offset for start, size, _ in functions for offset in (0, size - 1)]
+    assert len(functions) == 3
+    assert names_at(perfmill, recording, addresses) == [row[2] for row in functions for _ in "12"]
+
+
+def test_a_call_into_the_plt_is_named_after_its_target(perfmill, built):
+    compiler, binary = built
+    listing = run(compiler.replace("gcc", "objdump"), "-d", binary)
+    stubs = dict(re.findall(r"\b([0-9a-f]+) <(rand|puts|getenv)[@$]plt>\n", listing))
+    recording, base = mapped(binary)
+    assert len(stubs) == 3
+    assert names_at(perfmill, recording, [base + int(address, 16) + 4 for address in stubs]) == [
+        name + "@plt" for name in stubs.values()]
+
+
+ASSEMBLY = """
+.macro function name, size
+.type \\name, @function
+.size \\name, \\size
+\\name:
+.endm
+.text
+.globl strong, __strong, outer
+.weak weak_and_long
+function weak_and_long, 16
+function local_and_long, 16
+function __strong, 16
+function strong, 16
+.skip 32
+function outer, 48
+.skip 8
+label:
+.skip 8
+function inner, 8
+.skip 32
+sizeless:
+.skip 16
+function next, 16
+.skip 16
+last_in_section:
+.skip 16
+.section .other, "ax"
+.skip 16
+"""
+
+
+def test_aliases_gaps_nesting_and_missing_sizes(perfmill, compile_program):
+    binary = compile_program(ASSEMBLY, "-shared", "-nostdlib", suffix=".s")
+    recording = Recording()
+    start = recording.load(PID, binary)["strong"]
+    expected = {0: "strong", 16: UNKNOWN, 31: UNKNOWN, 32: "outer", 44: "outer", 48: "inner",
+                56: "outer", 80: "sizeless", 95: "sizeless", 96: "next", 127: "last_in_section",
+                128: UNKNOWN}
+    assert names_at(perfmill, recording, [start + at for at in expected]) == [*expected.values()]
+
+
+def test_a_stripped_function_does_not_take_an_exported_name(perfmill, compile_program, tmp_path):
+    full = compile_program(SOURCE, "-O1", "-shared", "-fPIC")
+    run("strip", "-o", tmp_path / "stripped", full)
+    recording = Recording()
+    at = recording.load(PID, full, name=tmp_path / "stripped")
+    assert names_at(perfmill, recording, [at["shown"], at["hidden"]]) == ["shown", UNKNOWN]
+
+
+def readable(perfmill, names, *options):
+    recording = Recording()
+    at = recording.load(PID, elf.write(perfmill.folder / "app", names))
+    return names_at(perfmill, recording, [at[name] for name in names], *options, timeout=10)
+
+
+def test_demangling(perfmill):
+    names = {
+        "_ZN5shape4areaEi": "shape::area(int)",
+        "_ZNK5shape4areaEd": "shape::area(double) const",
+        "_Z3maxIiET_S0_S0_": "max<int>(int, int)",
+        "_Z4workv.cold": "work() [clone .cold]",
+        "_Z4workv@@LIB_1": "work()@@LIB_1",
+        "_ZN4core3fmt5write17h0123456789abcdefE": "core::fmt::write",
+        "_ZN4core3fmt4read17h0123456789abcdefE.llvm.123": "core::fmt::read",
+        "_RNvCs15kBYyAo9fc_7mycrate7example": "mycrate::example",
+        "_Zorro": "_Zorro",
+    }
+    assert readable(perfmill, list(names)) == list(names.values())
+    assert readable(perfmill, list(names), "--no-demangle") == list(names)
+
+
+def test_a_long_template_name_is_demangled(perfmill):
+    name = "_Z1fI" + "".join(f"9type_{index:04}" for index in range(300)) + "Evv"
+    assert "void " + readable(perfmill, [name])[0] == run(
+        "c++filt", "--no-recurse-limit", name).strip()
+
+
+def doubling_types(depth):
+    """Each is a pair of the one before."""
+    digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+    return "1pIiiE" + "".join(f"S_IS{digit}_S{digit}_E" for digit in digits[:depth])
+
+
+@pytest.mark.parametrize("name", [
+    "_Z1f" + "P" * 8000 + "i", "_Z1f" + "P" * 100000 + "i", "_Z1f" + doubling_types(36),
+    "_Z1fDpFv" + doubling_types(36) + "E", "_RINvC1a1f" + "R" * 8000 + "uE",
+], ids=["deep", "long", "doubling", "doubling in a pack", "deep in Rust"])
+def test_a_name_past_the_limits_stays_mangled(perfmill, name):
+    assert readable(perfmill, [name]) == [name]

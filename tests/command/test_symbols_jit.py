@@ -1,0 +1,182 @@
+"""Perf maps and jitdump files, written here and by real runtimes."""
+
+import os
+import random
+import re
+import shutil
+import time
+from pathlib import Path
+
+import pytest
+
+from support.perfdata import PID, Event, Recording
+from support.symbols import UNKNOWN, Jitdump, attempts, names_at
+
+CODE = 0x7f0000000000
+START = 2 * 10**9
+
+
+def process(dump=None, monotonic=True):
+    recording = Recording(Event(flags=("use_clockid",) * monotonic, clock=int(monotonic)))
+    recording.comm(PID, "runtime", exec=True)
+    if dump:
+        recording.mmap(PID, 0x10000, 4096, f"/gone/jit-{PID}.dump")
+    recording.mmap(PID, CODE, 1 << 32, "//anon")
+    return recording
+
+
+def from_map(perfmill, text, offsets):
+    (perfmill.folder / f"perf-{PID}.map").write_bytes(text.encode())
+    return names_at(perfmill, process(), [CODE + offset for offset in offsets])
+
+
+def from_dump(perfmill, dump, places, **options):
+    (perfmill.folder / f"jit-{PID}.dump").write_bytes(dump.data)
+    return names_at(perfmill, process(dump, **options),
+                    [(CODE + offset, START + time) for offset, time in places])
+
+
+def test_a_malformed_line_costs_only_itself(perfmill):
+    text = (f"\ufeff{CODE:x} 10 first name \r\nnonsense\n\n{CODE + 0x10:x} zz bad\n"
+            f"{CODE + 0x10:x} ffffffffffffffff wraps\n{CODE + 0x10:x} 10\n{CODE:x} 0 empty\n"
+            f"0x{CODE + 0x20:016X}\t0x0010  Java style")
+    assert from_map(perfmill, text, [0, 0xf, 0x10, 0x20, 0x30]) == [
+        "first name", "first name", UNKNOWN, "Java style", UNKNOWN]
+
+
+def test_the_last_entry_wins_at_each_address(perfmill):
+    chance = random.Random(1)
+    entries = [(chance.randrange(900), chance.choice([1, 3, 20, 90]), f"f{n}") for n in range(80)]
+    model = {at: name for start, size, name in entries for at in range(start, start + size)}
+    text = "".join(f"{CODE + start:x} {size:x} {name}\n" for start, size, name in entries)
+    assert from_map(perfmill, text, range(1000)) == [model.get(at, UNKNOWN) for at in range(1000)]
+
+
+def test_a_million_nested_entries(perfmill):
+    count = 10**5 if perfmill.sanitized else 10**6
+    text = "".join(f"{CODE + n:x} {2 * (count - n):x} f{n}\n" for n in range(count))
+    offsets = range(0, count, count // 1000)
+    assert from_map(perfmill, text, offsets) == [f"f{n}" for n in offsets]
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_loads_and_moves_follow_the_time(perfmill, order):
+    chance, dump, history, live = random.Random(2), Jitdump(PID, order), [], {}
+    for step in range(60):
+        start, when = chance.randrange(500), 10 * step + 5
+        if live and chance.random() < 0.3:
+            index = chance.choice(list(live))
+            old, size = live[index]
+            dump.move(START + when, CODE + old, CODE + start, size, index)
+            history.append((when, range(old, old + size), UNKNOWN))
+        else:
+            index, size = step, chance.randrange(1, 80)
+            dump.load(START + when, CODE + start, size, f"f{index}", index)
+        live[index] = start, size
+        history.append((when, range(start, start + size), f"f{index}"))
+    places = [(chance.randrange(0, 600, 7), when) for when in range(0, 700, 5) for _ in range(8)]
+    assert from_dump(perfmill, dump, places) == [
+        [UNKNOWN, *(name for since, held, name in history if since <= when and at in held)][-1]
+        for at, when in places]
+
+
+def test_on_another_clock_a_reused_address_has_no_name(perfmill):
+    dump = Jitdump(PID)
+    for when, offset, name in [(1, 0, "old"), (2, 0, "new"), (3, 16, "only")]:
+        dump.load(when, CODE + offset, 16, name)
+    assert from_dump(perfmill, dump, [(0, 0), (16, 0)], monotonic=False) == [UNKNOWN, "only"]
+    assert "perf record -k mono" in perfmill("report").err
+
+
+def test_times_in_cycles(perfmill, tmp_path):
+    dump, recording = Jitdump(PID, flags=1), process(True, monotonic=False)
+    dump.load(400, CODE, 16, "old")
+    dump.load(800, CODE, 16, "new")
+    (tmp_path / f"jit-{PID}.dump").write_bytes(dump.data)
+    recording.time_conversion(shift=2, multiplier=1, zero=START)
+    recording.records.insert(0, recording.records.pop())
+    assert names_at(perfmill, recording, [(CODE, START + at) for at in (99, 199, 200)]) == [
+        UNKNOWN, "old", "new"]
+
+
+def test_a_cut_dump_keeps_its_whole_records(perfmill):
+    dump = Jitdump(PID)
+    dump.load(START, CODE, 16, "whole")
+    dump.load(START, CODE + 16, 16, "cut")
+    del dump.data[-1:]
+    assert from_dump(perfmill, dump, [(0, 1), (16, 1)]) == ["whole", UNKNOWN]
+
+
+def test_source_lines_outlast_a_move_and_a_new_mapping(perfmill, tmp_path):
+    dump, recording = Jitdump(PID), process(True)
+    dump.lines(START, CODE, [(0, b"app.js", 3), (8, b"\xff", 4)])
+    dump.load(START, CODE, 16, "work", index=7)
+    dump.move(START + 10, CODE, CODE + 64, 16, index=7)
+    (tmp_path / f"jit-{PID}.dump").write_bytes(dump.data)
+    recording.sample(CODE + 7, time=START + 5, period=1)
+    recording.mmap(PID, CODE, 4096, "//anon", time=START + 15)
+    recording.sample(CODE + 72, time=START + 20, period=2)
+    recording.write(tmp_path / "perf.data")
+    assert perfmill.totals("symbol,srcline") == {("work", "app.js:3"): 1, ("work", "app.js:4"): 2}
+
+
+@pytest.fixture
+def record_runtime(record, perf, need, tmp_path):
+    """Gives the path of the process's perf map, and removes that afterwards."""
+    maps = []
+
+    def record_runtime(command, *options):
+        need(command[0])
+        path = record(command, "-N", *options, output=tmp_path / "perf.data")
+        pid = perf("script", "-i", path, "-F", "pid").split()[-1]
+        maps.append(Path(f"/tmp/perf-{pid}.map"))
+        return maps[-1]
+
+    yield record_runtime
+    for path in maps:
+        path.unlink(missing_ok=True)
+
+
+SCRIPT = """function crunch(n) { let s = 0; for (let i = 0; i < n; i++) s = (s * 31 + i) | 0;
+  return s; }
+for (let i = 0; i < 300; i++) crunch(500000);
+"""
+
+
+def share(totals, pattern):
+    return sum(n for name, n in totals.items() if re.search(pattern, name)) / sum(totals.values())
+
+
+@pytest.mark.parametrize("flag, options", [("--perf-basic-prof", []), ("--perf-prof", []),
+                                           ("--perf-prof", ["-k", "mono"])])
+def test_node(perfmill, record_runtime, tmp_path, flag, options):
+    (tmp_path / "app.js").write_text(SCRIPT)
+    record_runtime(["node", flag, "app.js"], *options)
+    assert share(perfmill.totals("symbol"), "crunch|app.js") > 0.3
+    if flag == "--perf-prof":
+        assert share(perfmill.totals("srcline"), r"^app\.js:[123]$") > 0.3
+
+
+def test_a_map_of_an_earlier_process_is_refused(perfmill, record_runtime, tmp_path):
+    (tmp_path / "app.js").write_text(SCRIPT)
+    perf_map = record_runtime(["node", "--perf-basic-prof", "app.js"])
+    os.utime(perf_map, (time.time() - 600,) * 2)
+    assert share(perfmill.totals("symbol"), "crunch|app.js") == 0
+    assert "earlier process" in attempts(perfmill)
+    shutil.copy(perf_map, tmp_path)
+    assert share(perfmill.totals("symbol"), "crunch|app.js") > 0.3
+
+
+def test_java(perfmill, record_runtime, need, tmp_path):
+    need("javac")
+    (tmp_path / "App.java").write_text("""class App { static int total;
+        static void crunch() { for (int i = 0; i < 100000; i++) total = total * 31 + i; }
+        public static void main(String[] words) { for (int i = 0; i < 4000; i++) crunch(); } }""")
+    record_runtime(["java", "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit", "App.java"])
+    assert share(perfmill.totals("symbol"), r"App\.(crunch|main)") > 0.02
+
+
+def test_python(perfmill, record_runtime):
+    record_runtime(["python3.12", "-X", "perf", "-c",
+                    "def tiny(): pass\nfor i in range(3000000): tiny()"], "-F", "10000")
+    assert share(perfmill.totals("symbol"), "^py::tiny:") > 0

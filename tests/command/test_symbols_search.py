@@ -1,0 +1,174 @@
+"""Where files are looked for, and which are turned down."""
+
+import gzip
+import lzma
+import os
+import shutil
+import zlib
+
+import pytest
+
+from support import elf
+from support.perfdata import PID, Recording
+from support.programs import run
+from support.symbols import UNKNOWN, attempts, names_at
+
+SOURCE = """
+static __attribute__((noinline)) int hidden(int x) { return x * 3; }
+int shown(int x) { return hidden(x) + 1; }
+"""
+
+
+class Library:
+    """A recording of a library at lib/libx.so, and the parts to put in various places."""
+
+    def __init__(self, perfmill, full):
+        self.perfmill, self.folder, self.full = perfmill, perfmill.folder, full
+        self.path = self.folder / "lib/libx.so"
+        self.id = (elf.read(full).build_id or b"").hex()
+        self.entry = f".build-id/{self.id[:2]}/{self.id[2:]}"
+        self.recording = Recording()
+        self.at = self.recording.load(PID, full, name=self.path)
+
+    def put(self, path, *options):
+        """A copy, changed by objcopy's options."""
+        path = self.folder / path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        run("objcopy", *options, self.full, path)
+        return path
+
+    def name(self, *options, **run_options):
+        return names_at(self.perfmill, self.recording, [self.at["hidden"]], *options,
+                        **run_options)[0]
+
+
+@pytest.fixture
+def library(perfmill, compile_program):
+    return Library(perfmill, compile_program(SOURCE, "-g", "-shared", "-fPIC", "-Wl,--build-id"))
+
+
+@pytest.fixture
+def other_build(compile_program):
+    return compile_program(SOURCE.replace("hidden", "wrong"), "-g", "-shared", "-fPIC",
+                           "-Wl,--build-id")
+
+
+@pytest.mark.parametrize("place, options, variables", [
+    ("{home}/.debug/{entry}/elf", [], {}),
+    ("{home}/.debug/{entry}", [], {}),
+    ("cache/{entry}/elf", [], {"PERF_BUILDID_DIR": "cache"}),
+    ("{entry}/elf", [], {}),
+    ("libx.so", [], {}),
+    ("{home}/.cache/debuginfod_client/{id}/executable", [], {}),
+    ("root{path}", ["--symfs", "root"], {}),
+    ("artifacts/deep/down/renamed.bin", ["--symbol-dir", "artifacts"], {}),
+])
+def test_a_missing_file_is_found_elsewhere(library, place, options, variables):
+    assert library.name() == UNKNOWN
+    library.put(place.format(home=library.perfmill.home, **vars(library)))
+    assert library.name(*options, env=variables) == "hidden"
+
+
+@pytest.mark.parametrize("place, options", [
+    ("{home}/.debug/{entry}/debug", []),
+    ("{home}/.cache/debuginfod_client/{id}/debuginfo", []),
+    ("artifacts/x.dbg", ["--symbol-dir", "artifacts"]),
+])
+@pytest.mark.parametrize("with_code", [True, False])
+def test_a_debug_file_is_found_by_build_id(library, place, options, with_code):
+    if with_code:
+        library.put(library.path, "--strip-all")
+    library.put(place.format(home=library.perfmill.home, **vars(library)), "--only-keep-debug")
+    assert library.name(*options) == "hidden"
+
+
+def test_symfs_holds_the_debug_directory_too(library):
+    library.put(f"root{library.path}", "--strip-all")
+    library.put(f"root/usr/lib/debug/{library.entry}.debug", "--only-keep-debug")
+    assert library.name("--symfs", "root") == "hidden"
+
+
+@pytest.mark.parametrize("place", ["lib/libx.debug", "lib/.debug/libx.debug", "lib/.debug/libx.so"])
+def test_debug_link(library, place):
+    debug = library.put(place, "--only-keep-debug")
+    library.put(library.path, "--strip-all", f"--add-gnu-debuglink={debug}")
+    assert library.name() == "hidden"
+
+
+def test_without_build_ids_a_debug_link_goes_by_its_checksum(perfmill, compile_program):
+    library = Library(perfmill, compile_program(SOURCE, "-shared", "-fPIC", "-Wl,--build-id=none"))
+    debug = library.put("artifacts/libx.debug", "--only-keep-debug")
+    library.put("artifacts/libx.so", "--strip-all", f"--add-gnu-debuglink={debug}")
+    assert library.name("--symbol-dir", "artifacts") == "hidden"
+    debug.write_bytes(debug.read_bytes() + b"\0")
+    assert library.name("--symbol-dir", "artifacts") == UNKNOWN
+
+
+def test_mini_debug_info_adds_to_the_exported_names(library):
+    inner = library.put("inner", "--only-keep-debug", "--strip-symbol=shown")
+    inner.write_bytes(lzma.compress(inner.read_bytes()))
+    library.put(library.path, "--strip-all", f"--add-section=.gnu_debugdata={inner}")
+    addresses = [library.at["hidden"], library.at["shown"]]
+    assert names_at(library.perfmill, library.recording, addresses) == ["hidden", "shown"]
+
+
+def test_the_richest_file_wins(library):
+    library.put(library.path, "--strip-all")
+    library.put("artifacts/a", "--strip-debug", "--strip-symbol=hidden")
+    library.put("artifacts/b")
+    assert library.name("--symbol-dir", "artifacts") == "hidden"
+
+
+@pytest.mark.parametrize("place, options", [
+    ("{path}", []), ("{home}/.debug/{entry}/elf", []), ("root{path}", ["--symfs", "root"]),
+    ("artifacts/libx.so", ["--symbol-dir", "artifacts"]),
+])
+def test_another_build_is_never_used(library, other_build, place, options):
+    library.full = other_build
+    path = library.put(place.format(home=library.perfmill.home, **vars(library)))
+    assert library.name(*options) == UNKNOWN
+    assert any(path.name in line and "build id differs" in line
+               for line in attempts(library.perfmill, *options).splitlines())
+
+
+def test_without_a_build_id_a_name_must_be_unambiguous(library, other_build):
+    library.recording.build_ids.clear()
+    library.put("artifacts/a/libx.so")
+    library.put("artifacts/b/libx.so")
+    assert library.name("--symbol-dir", "artifacts") == "hidden"
+    shutil.copy(other_build, library.folder / "artifacts/b/libx.so")
+    assert library.name("--symbol-dir", "artifacts") == UNKNOWN
+
+
+def test_a_deleted_file_needs_its_build_id(library):
+    library.put(library.path)
+    for identify, expected in [(True, "hidden"), (False, UNKNOWN)]:
+        library.recording = Recording(host=os.uname().nodename)
+        library.recording.load(PID, library.full, name=f"{library.path} (deleted)",
+                               identify=identify)
+        assert library.name() == expected
+
+
+def test_links_in_a_symbol_dir_cannot_trap_the_search(library):
+    library.put("artifacts/z")
+    (library.folder / "artifacts/loop").symlink_to(".")
+    (library.folder / "artifacts/self").symlink_to("self")
+    os.mkfifo(library.folder / "artifacts/libx.so")
+    assert library.name("--symbol-dir", "artifacts", timeout=10) == "hidden"
+
+
+def test_a_compression_bomb_is_refused(library):
+    library.path.parent.mkdir()
+    library.path.write_bytes(gzip.compress(library.full.read_bytes()))
+    assert library.name() == "hidden"
+    packer = zlib.compressobj(wbits=31)
+    library.path.write_bytes(packer.compress(library.full.read_bytes() + bytes(20 << 20))
+                             + packer.flush())
+    assert library.name() == UNKNOWN
+    assert "expands past the limit" in attempts(library.perfmill)
+
+
+def test_binaries_outnumber_descriptors(perfmill, tmp_path):
+    recording, names = Recording(), [f"f{index}" for index in range(200)]
+    addresses = [recording.load(PID, elf.write(tmp_path / name, [name]))[name] for name in names]
+    assert names_at(perfmill, recording, addresses, wrapper=("prlimit", "--nofile=32")) == names
