@@ -1,0 +1,160 @@
+#include <sys/stat.h>
+
+#include "analyzer/cli/comparing.h"
+#include "analyzer/present/judgement.h"
+#include "analyzer/present/starting_policy.h"
+
+struct settings {
+	struct comparing_settings comparing;
+	const char *junit, *min_effect;
+	bool init;
+};
+
+static const struct option_spec options[] = {
+	COMPARING_OPTIONS,
+	{ "min-effect", 0, "PERCENT", "the least increase that fails (default 5%)", set_text,
+	  offsetof(struct settings, min_effect) },
+	{ "junit", 0, "FILE", "also write JUnit XML", set_text, offsetof(struct settings, junit) },
+	{ "init", 0, NULL, "write a commented starting policy for the files given", set_true,
+	  offsetof(struct settings, init) },
+	{ 0 },
+};
+
+/* Every file is a run of one program, and the policy is an output. */
+static struct error *write_policy(struct comparing *comparing)
+{
+	struct comparing_settings *settings = comparing->settings;
+	word_list *files = &comparing->invocation->files, *runs = &settings->sides[SIDE_NEW];
+	const char *path = settings->outputs.count ? settings->outputs.items[0] : settings->policy;
+	struct stat status;
+
+	if (settings->outputs.count + !!settings->policy > 1)
+		return error_new("--init writes one file, named by -o or --policy");
+	if (path && !stat(path, &status) && S_ISREG(status.st_mode))
+		return error_new("%s: exists already, and --init replaces no file", path);
+	if (!runs->count && !settings->sides[SIDE_BASE].count)
+		input_files(comparing->invocation);
+	VECTOR_EACH(file, files)
+		VECTOR_PUSH(runs, *file);
+	VECTOR_EACH(file, &settings->sides[SIDE_BASE])
+		VECTOR_PUSH(runs, *file);
+	files->count = settings->sides[SIDE_BASE].count = 0;
+	settings->policy = NULL;
+	TRY(comparing_start(comparing, false));
+	TRY(add_destination(comparing, path, 0));
+	TRY(comparing_run(comparing, 0));
+	if (!(comparing->comparison.gauge.whole > 0) ||
+	    run_with_other_event(&comparing->comparison.runs))
+		return error_new("--init needs runs with samples, all of one event");
+
+	struct destination *destination = comparing->destinations.items;
+
+	begin_writing(comparing, destination, false);
+	write_starting_policy(&destination->out, &comparing->comparison);
+	return output_finish(&destination->out);
+}
+
+static bool has_budget(const struct policy *policy)
+{
+	VECTOR_EACH(rule, &policy->rules)
+		if (rule->limits.budget.kind)
+			return true;
+	return policy->total.limits.budget.kind;
+}
+
+/* The verdict always reaches standard output: in --format, or as text if a file took that. */
+static struct error *add_destinations(struct comparing *comparing, const struct settings *settings)
+{
+	enum comparison_format format = settings->comparing.format;
+	bool on_output = false;
+
+	TRY(add_named_destinations(comparing));
+	if (settings->junit)
+		TRY(add_destination(comparing, settings->junit, FORMAT_JUNIT));
+	VECTOR_EACH(destination, &comparing->destinations) {
+		on_output |= !destination->path;
+		if (destination->format == settings->comparing.format)
+			format = (enum comparison_format)TABLE_TEXT;
+	}
+	return on_output ? NULL : add_destination(comparing, NULL, format);
+}
+
+static struct error *apply_min_effect(struct policy *policy, const char *text)
+{
+	struct quantity quantity;
+
+	if (!text)
+		return NULL;
+	TRY(error_prefix(parse_quantity(text, &quantity), "--min-effect"));
+	if (quantity.kind != QUANTITY_SHARE && quantity.kind != QUANTITY_COUNT)
+		return error_new("--min-effect takes a percentage");
+	policy->min_effect = quantity.value / (quantity.kind == QUANTITY_COUNT ? 100 : 1);
+	return NULL;
+}
+
+static struct error *write_outputs(struct comparing *comparing, const struct verdict *verdict)
+{
+	const struct comparison *comparison = &comparing->comparison;
+
+	VECTOR_EACH(destination, &comparing->destinations) {
+		struct text_style style = begin_writing(comparing, destination, false);
+
+		if (destination->format == FORMAT_JUNIT) {
+			write_junit(&destination->out, comparison, verdict);
+		} else if (destination->format < FORMAT_FIRST_PICTURE) {
+			write_verdict(&destination->out, comparison, verdict,
+				      (enum table_format)destination->format, style);
+		} else if (verdict->compared) {
+			draw_picture(comparing, destination, verdict);
+		} else {
+			warn_user("%s is not written: a picture needs a base of the same event",
+				  destination->path ?: "the output");
+			continue;
+		}
+		TRY(output_finish(&destination->out));
+	}
+	return NULL;
+}
+
+static struct error *run(struct invocation *invocation, void *parsed)
+{
+	struct settings *settings = parsed;
+	AUTO_COMPARING struct comparing comparing = { invocation, &settings->comparing };
+	AUTO_VERDICT struct verdict verdict = { 0 };
+
+	if (settings->init)
+		return write_policy(&comparing);
+	TRY(comparing_start(&comparing, !settings->comparing.policy));
+	TRY(apply_min_effect(&comparing.policy, settings->min_effect));
+	if (!settings->comparing.sides[SIDE_BASE].count && !has_budget(&comparing.policy))
+		return error_new(
+			"there is nothing to check: give --base, or a policy with a budget");
+	if (comparing.policy.only_rules && !comparing.policy.rules.count &&
+	    !comparing.policy.total.limits.has_max_increase && !has_budget(&comparing.policy))
+		return error_new("%s: has 'only-rules', but no rule", comparing.policy.path);
+	TRY(add_destinations(&comparing, settings));
+	TRY(comparing_run(&comparing, 0));
+	TRY(reach_verdict(&verdict, &comparing.comparison));
+	TRY(write_outputs(&comparing, &verdict));
+	if (verdict.outcome != OUTCOME_PASS)
+		invocation->status =
+			verdict.outcome == OUTCOME_FAIL ? STATUS_REGRESSION : STATUS_UNTRUSTED;
+	return NULL;
+}
+
+const struct command check_command = {
+	.name = "check",
+	.summary = "give a verdict for CI: pass, regression, or cannot decide",
+	.operands = "--base FILE... --new FILE...",
+	.description =
+		"Exits with 0 for a pass, 1 for a regression or a broken budget, and 3 if it cannot\n"
+		"decide. Each file is one run; record the two builds in turn, five times each.\n"
+		"\n"
+		"  perfmill check --base base-*.data --new new-*.data\n"
+		"  perfmill check --init perf.data -o policy.yaml\n"
+		"  perfmill check --policy policy.yaml --new new-*.data --junit perf.xml\n",
+	.options = options,
+	.settings_size = sizeof(struct settings),
+	.free_settings = comparing_settings_free,
+	.run = run,
+};

@@ -1,0 +1,132 @@
+#include "analyzer/cli/comparing.h"
+#include "analyzer/present/changes.h"
+#include "analyzer/verdict/trust.h"
+
+struct settings {
+	struct comparing_settings comparing;
+	struct histogram_options histogram;
+	pattern_list parents;
+	double percent_limit;
+};
+
+static void free_settings(void *parsed)
+{
+	comparing_settings_free(parsed);
+	pattern_list_free(&((struct settings *)parsed)->parents);
+}
+
+static OPTION_SETTER(add_keys)
+{
+	return sort_keys_parse(target, value);
+}
+
+static const struct option_spec options[] = {
+	COMPARING_OPTIONS,
+	{ "sort", 's', "KEYS", "compare by these keys of report, not by function", add_keys,
+	  offsetof(struct settings, histogram.keys) },
+	{ "parent", 'p', "REGEX", "compare by the innermost function that matches", add_pattern,
+	  offsetof(struct settings, parents) },
+	{ "percent-limit", 0, "PERCENT", "leave out rows below this share; 0 shows all",
+	  set_percent, offsetof(struct settings, percent_limit) },
+	{ 0 },
+};
+
+static struct error *settle_keys(struct settings *settings)
+{
+	struct sort_keys *keys = &settings->histogram.keys;
+
+	if (settings->parents.count)
+		sort_keys_add(keys, KEY_PARENT);
+	else if (sort_keys_have(keys, KEY_PARENT))
+		return error_new("--sort parent needs --parent REGEX");
+	/* That is the default, with the level that a function brings. */
+	if (keys->count == 2 && sort_keys_have(keys, KEY_FUNCTION))
+		keys->count = 0;
+	settings->histogram.parents = &settings->parents;
+	return NULL;
+}
+
+static struct error *check_runs(const struct comparing *comparing, unsigned detail)
+{
+	const struct runs *runs = &comparing->comparison.runs;
+	const struct run *odd_run = run_with_other_event(runs);
+	AUTO(sentence_list_free) sentence_list warnings = { 0 }, notes = { 0 };
+
+	VECTOR_EACH(run, runs) {
+		if (!(run->cost > 0))
+			return error_new("%s: has no samples to compare", run->path);
+		TRY(error_prefix(require_detail(&run->profile, detail, "--sort"), "%s", run->path));
+	}
+	if (odd_run)
+		return error_new("the events differ: %s has %s, not %s", odd_run->path,
+				 odd_run->event, runs->event);
+	doubt_machines(runs, &warnings);
+	note_assumptions(runs, &notes);
+	VECTOR_EACH(warning, &warnings)
+		warn_user("%s", *warning);
+	VECTOR_EACH(sentence, &notes)
+		note(comparing->invocation, "%s", *sentence);
+	return NULL;
+}
+
+static void write_table(struct comparing *comparing, const struct settings *settings,
+			struct destination *destination, struct text_style text)
+{
+	struct changes_style style = { (enum table_format)destination->format, text,
+				       settings->percent_limit };
+	struct histogram_options histogram = settings->histogram;
+	AUTO_CHANGE_ROWS struct change_rows rows = { 0 };
+
+	histogram.totals = comparing->comparison.runs.has_stacks;
+	if (histogram.keys.count)
+		rows_by_keys(&rows, &comparing->comparison, &histogram,
+			     style.format == TABLE_TEXT || style.format == TABLE_MARKDOWN);
+	else
+		rows_by_function(&rows, &comparing->comparison);
+	write_changes(&destination->out, &comparing->comparison, &rows, &style);
+}
+
+static struct error *run(struct invocation *invocation, void *parsed)
+{
+	struct settings *settings = parsed;
+	AUTO_COMPARING struct comparing comparing = { invocation, &settings->comparing };
+
+	TRY(settle_keys(settings));
+	TRY(comparing_start(&comparing, true));
+	TRY(add_named_destinations(&comparing));
+	if (!comparing.destinations.count)
+		TRY(add_destination(&comparing, NULL, settings->comparing.format));
+
+	unsigned detail =
+		sort_keys_detail(&settings->histogram.keys) & ~(DETAIL_STACKS | DETAIL_INLINES);
+
+	TRY(comparing_run(&comparing, detail));
+	TRY(check_runs(&comparing, detail));
+	VECTOR_EACH(destination, &comparing.destinations) {
+		struct text_style style = begin_writing(&comparing, destination, true);
+
+		if (destination->format >= FORMAT_FIRST_PICTURE)
+			draw_picture(&comparing, destination, NULL);
+		else
+			write_table(&comparing, settings, destination, style);
+		TRY(output_finish(&destination->out));
+	}
+	return NULL;
+}
+
+const struct command diff_command = {
+	.name = "diff",
+	.summary = "show what changed between runs, and what is only noise",
+	.operands = "BASE NEW",
+	.description =
+		"Compares the self and total cost of each function, across builds. The inputs may be\n"
+		"recordings, pprof profiles or folded stacks. More runs a side show smaller changes.\n"
+		"\n"
+		"  perfmill diff perf.data.old perf.data\n"
+		"  perfmill diff --base base-*.data --new new-*.data -o change.html\n",
+	.options = options,
+	.settings_size = sizeof(struct settings),
+	.defaults = &(struct settings){ .percent_limit = -1 },
+	.free_settings = free_settings,
+	.run = run,
+};

@@ -1,0 +1,196 @@
+#include "analyzer/cli/comparing.h"
+
+#include "analyzer/cli/terminal.h"
+#include "analyzer/compare/combine.h"
+#include "base/file.h"
+
+const char *const comparison_format_names[] = { "text",	  "csv", "json", "markdown",
+						"folded", "svg", "html", NULL };
+
+void comparing_settings_free(void *parsed)
+{
+	struct comparing_settings *settings = parsed;
+
+	vector_free(&settings->sides[SIDE_BASE]);
+	vector_free(&settings->sides[SIDE_NEW]);
+	vector_free(&settings->outputs);
+}
+
+void comparing_free(struct comparing *comparing)
+{
+	VECTOR_EACH(destination, &comparing->destinations)
+		output_free(&destination->out);
+	vector_free(&comparing->destinations);
+	profile_free(&comparing->combined);
+	comparison_free(&comparing->comparison);
+	policy_free(&comparing->policy);
+}
+
+/* Afterwards the invocation's files are all that is read, and so must not be overwritten. */
+static struct error *settle_sides(struct comparing *comparing, bool needs_base)
+{
+	word_list *files = &comparing->invocation->files, *sides = comparing->settings->sides;
+	size_t from_input = 0;
+
+	if (files->count && (sides[SIDE_BASE].count || sides[SIDE_NEW].count))
+		return error_new("%s is on neither side; put it straight after --base or --new",
+				 files->items[0]);
+	if (files->count > 2)
+		return error_new(
+			"with more than two files, give them as --base FILE... --new FILE...");
+	for (size_t i = 0; i < files->count; i++)
+		VECTOR_PUSH(&sides[SIDE_COUNT - files->count + i], files->items[i]);
+	if (!sides[SIDE_NEW].count || (needs_base && !sides[SIDE_BASE].count))
+		return error_new("give two files, BASE and NEW, or --base FILE... --new FILE...");
+	files->count = 0;
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		VECTOR_EACH(path, &sides[side])
+			VECTOR_PUSH(files, *path);
+	if (comparing->settings->policy)
+		VECTOR_PUSH(files, comparing->settings->policy);
+	VECTOR_EACH(path, files)
+		if (!strcmp(*path, "-") && from_input++)
+			return error_new("standard input can be read only once");
+	return NULL;
+}
+
+struct error *comparing_start(struct comparing *comparing, bool needs_base)
+{
+	const struct comparing_settings *settings = comparing->settings;
+	const struct invocation *invocation = comparing->invocation;
+	struct policy *policy = &comparing->policy;
+
+	*policy = policy_default();
+	TRY(settle_sides(comparing, needs_base));
+	if (invocation->grouping == GROUP_BY_PID || invocation->grouping == GROUP_BY_TID)
+		return error_new(
+			"--group-by takes comm or none here, since ids differ between runs");
+	if (invocation->selection.events.count > 1)
+		return error_new("--event takes one event here");
+	if (settings->policy)
+		TRY(policy_read(policy, settings->policy));
+	if (settings->confidence)
+		TRY(error_prefix(parse_confidence(settings->confidence, &policy->confidence),
+				 "--confidence"));
+	if (invocation->selection.events.count)
+		policy->event = invocation->selection.events.items[0];
+	policy->relative |= settings->relative;
+	return NULL;
+}
+
+struct error *add_destination(struct comparing *comparing, const char *path,
+			      enum comparison_format format)
+{
+	if (format == FORMAT_FIRST_PICTURE + PICTURE_FOLDED)
+		return error_new("two-column folded stacks are not supported yet");
+	if (path && !strcmp(path, "-"))
+		path = NULL;
+	VECTOR_EACH(other, &comparing->destinations)
+		if (path && other->path ? !strcmp(path, other->path) : path == other->path)
+			return error_new("two outputs would go to %s", path ?: "standard output");
+	VECTOR_PUSH(&comparing->destinations, { path, format });
+	return path ? open_output(&VECTOR_LAST(&comparing->destinations).out, path,
+				  &comparing->invocation->files)
+		    : NULL;
+}
+
+struct error *add_named_destinations(struct comparing *comparing)
+{
+	static const char *const endings[] = { ".txt",	  ".csv", ".json", ".md",
+					       ".folded", ".svg", ".html" };
+
+	VECTOR_EACH(path, &comparing->settings->outputs) {
+		const char *ending = strrchr(path_base_name(*path), '.');
+		enum comparison_format format = comparing->settings->format;
+
+		/* Any format is text of a kind, so ".txt" overrides none. */
+		for (size_t i = 1; ending && i < COUNT_OF(endings); i++)
+			if (!strcasecmp(ending, endings[i]))
+				format = i;
+		TRY(add_destination(comparing, *path, format));
+	}
+	return NULL;
+}
+
+/* The runs of a side have much the same problems, so the first to have any speaks for all. */
+static void warn_about_run(void *context, const struct run *run, const struct loaded *loaded)
+{
+	struct comparing *comparing = context;
+
+	if (comparing->warned[run->side])
+		return;
+	VECTOR_EACH(problem, &loaded->profile.problems)
+		comparing->warned[run->side] |= problem->misleading;
+	if (comparing->warned[run->side])
+		warn_user("%s may mislead:", run->path);
+	warn_about(comparing->invocation, run->path, loaded);
+}
+
+struct error *comparing_run(struct comparing *comparing, unsigned detail)
+{
+	const struct comparing_settings *settings = comparing->settings;
+	struct comparison *comparison = &comparing->comparison;
+	struct selection selection = comparing->invocation->selection;
+	struct runs_request request = {
+		.load = load_request_for(comparing->invocation,
+					 detail | DETAIL_STACKS | DETAIL_INLINES),
+		.event = comparing->policy.event,
+		.inspect = warn_about_run,
+		.context = comparing,
+	};
+
+	/* A run without the event is not an error yet: the runs may merely differ. */
+	selection.events = (name_list){ 0 };
+	request.load.selection = &selection;
+	if (settings->sample_period) {
+		struct quantity period;
+
+		TRY(error_prefix(parse_quantity(settings->sample_period, &period),
+				 "--sample-period"));
+		if (period.value < 1e-9 || period.kind == QUANTITY_SHARE)
+			return error_new("--sample-period takes a weight above zero");
+		request.sample_period = period.value;
+	}
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		request.paths[side] = settings->sides[side].items;
+		request.counts[side] = settings->sides[side].count;
+	}
+	comparison->policy = &comparing->policy;
+	comparison->jobs = comparing->invocation->jobs;
+	TRY(runs_load(&comparison->runs, &request));
+	if (comparison->runs.has_other_events && !request.event && comparison->runs.event)
+		note(comparing->invocation, "using event %s; --event picks another",
+		     comparison->runs.event);
+	compare_runs(comparison);
+	return NULL;
+}
+
+struct text_style begin_writing(const struct comparing *comparing, struct destination *destination,
+				bool may_page)
+{
+	struct terminal terminal = { 0 };
+
+	if (!destination->path)
+		terminal = terminal_open(&destination->out,
+					 may_page && !comparing->invocation->no_pager &&
+						 destination->format == (unsigned)TABLE_TEXT);
+	return (struct text_style){
+		terminal.columns, terminal.colour && destination->format == (unsigned)TABLE_TEXT
+	};
+}
+
+void draw_picture(struct comparing *comparing, struct destination *destination,
+		  const struct verdict *verdict)
+{
+	struct picture picture = {
+		.format = destination->format - FORMAT_FIRST_PICTURE,
+		.grouping = comparing->invocation->grouping,
+		.verdict = verdict,
+		.title = comparing->settings->title,
+		.inverted = comparing->settings->inverted,
+	};
+
+	if (!comparing->combined.events.count)
+		combine_runs(&comparing->combined, &comparing->comparison);
+	write_picture(&destination->out, &comparing->comparison, &comparing->combined, &picture);
+}

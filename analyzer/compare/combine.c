@@ -1,0 +1,87 @@
+#include "analyzer/compare/combine.h"
+
+#include <math.h>
+
+static frame_id add_item_frame(struct profile *combined, const struct comparison *comparison,
+			       const struct run *run, frame_id id)
+{
+	const struct profile_frame *old = &run->profile.frames.items[id];
+	item_id item = run->frame_items[id];
+
+	if (!item)
+		return profile_add_marker(combined, function_label(&run->profile, old->function));
+
+	const struct item *known = &comparison->matching.items.items[item];
+	const char *binary = item_binary(comparison, item);
+	struct profile_frame frame = { .level = known->level, .flags = old->flags };
+
+	if (known->resolved)
+		frame.function = frame.symbol =
+			profile_add_function(combined, item_name(comparison, item), NULL, NULL, 0);
+	if (binary)
+		frame.binary = profile_add_binary(combined, binary, binary, NULL);
+	return profile_add_frame(combined, frame);
+}
+
+static void add_run(struct profile *combined, const struct comparison *comparison, size_t index)
+{
+	const struct run *run = &comparison->runs.items[index];
+	const struct profile *profile = &run->profile;
+	struct profile_event *event = &combined->events.items[run->side];
+	AUTO_FREE frame_id *frames = xcalloc(profile->frames.count, sizeof(*frames));
+	AUTO_FREE stack_id *stacks = xcalloc(profile->stacks.count, sizeof(*stacks));
+	AUTO_FREE thread_id *threads = xcalloc(profile->threads.count, sizeof(*threads));
+	double scale = run->scale * pow(10, event->decimals);
+
+	for (frame_id i = 0; i < profile->frames.count; i++)
+		frames[i] = add_item_frame(combined, comparison, run, i);
+	hash_index_reserve(&combined->stacks.index, profile->stacks.count);
+	for (stack_id i = 1; i < profile->stacks.count; i++)
+		stacks[i] = profile_add_stack(combined, stacks[profile->stacks.items[i].caller],
+					      frames[profile->stacks.items[i].frame]);
+	for (thread_id i = 0; i < profile->threads.count; i++)
+		threads[i] =
+			profile_add_thread(combined,
+					   matched_text(&comparison->matching,
+							comparison->matching.comm_names[index][i]),
+					   0, 0);
+	VECTOR_EACH(sample, &profile->samples) {
+		uint64_t period = (uint64_t)MIN(rint((double)sample->period * scale), 0x1p63);
+
+		if (comparison->omissions[item_at(run, sample->stack)])
+			continue;
+		profile_add_sample(combined,
+				   (struct profile_sample){ run->side, threads[sample->thread],
+							    stacks[sample->stack], NO_CPU,
+							    sample->count, period });
+		event->samples = saturating_add(event->samples, sample->count);
+		event->period = saturating_add(event->period, period);
+	}
+	event->counts_unknown |= run->samples_guessed;
+	VECTOR_EACH(problem, &profile->problems) {
+		AUTO_FREE char *text =
+			xasprintf("%s: %s", run->path, profile_text(profile, problem->text));
+
+		if (problem->misleading)
+			profile_add_problem(combined, profile_text(profile, problem->kind), text,
+					    profile_text(profile, problem->remedy), problem->share,
+					    true);
+	}
+}
+
+void combine_runs(struct profile *combined, const struct comparison *comparison)
+{
+	const struct runs *runs = &comparison->runs;
+	struct profile_event event = { .unit = runs->unit };
+
+	profile_init(combined, DETAIL_STACKS | DETAIL_INLINES);
+	event.name = profile_add_string(combined, runs->event ?: "weight");
+	VECTOR_EACH(run, runs)
+		VECTOR_EACH(own, &run->profile.events)
+			event.decimals = MAX(event.decimals, own->decimals);
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		VECTOR_PUSH(&combined->events, event);
+	for (size_t i = 0; i < runs->count; i++)
+		add_run(combined, comparison, i);
+	profile_finish(combined);
+}

@@ -1,0 +1,237 @@
+#include "analyzer/compare/names.h"
+
+#include <ctype.h>
+
+/* In a pattern, '#' is a run of digits and '%' a run of at least eight hexadecimal ones. */
+static const char *skip_pattern(const char *text, const char *pattern)
+{
+	for (; *pattern; pattern++) {
+		size_t length = *text == *pattern;
+
+		if (*pattern == '#')
+			length = strspn(text, "0123456789");
+		else if (*pattern == '%')
+			length = strspn(text, "0123456789abcdefABCDEF");
+		if (length < (*pattern == '%' ? 8 : 1))
+			return NULL;
+		text += length;
+	}
+	return text;
+}
+
+struct rewrite {
+	const char *pattern, *replacement;
+};
+
+static const struct rewrite rewrites[] = {
+	/* GCC and LLVM */
+	{ ".isra.#", "" },
+	{ ".constprop.#", "" },
+	{ ".part.#", "" },
+	{ ".cold.#", "" },
+	{ ".cold", "" },
+	{ ".clone.#", "" },
+	{ ".lto_priv.#", "" },
+	{ ".localalias.#", "" },
+	{ ".localalias", "" },
+	{ ".llvm.#", "" },
+	{ " (.llvm.#)", "" },
+	{ ".__uniq.#", "" },
+	{ ".__part.#", "" },
+	{ ".specialized.#", "" },
+	{ "[abi:cxx11]", "" },
+	/* Rust */
+	{ "::h%", "" },
+	{ "[%]", "" },
+	/* Java */
+	{ "$$Lambda$#/#", "$$Lambda" },
+	{ "$$Lambda$#", "$$Lambda" },
+	{ "/0x%", "" },
+	{ ".0x%", "" },
+	{ "$Proxy#", "$Proxy" },
+	/* The marks of folded stacks */
+	{ "_[k]", "" },
+	{ "_[j]", "" },
+	{ "_[i]", "" },
+	{ "_[#]", "" },
+	{ " (inlined)", "" },
+	/* The tiers of .NET and WebAssembly */
+	{ "[QuickJitted]", "" },
+	{ "[MinOptJitted]", "" },
+	{ "[Optimized]", "" },
+	{ "[OptimizedTier1]", "" },
+	{ "[OptimizedTier1OSR]", "" },
+	{ "[InstrumentedTier]", "" },
+	{ "[InstrumentedTierOptimized]", "" },
+	{ "[PreJIT]", "" },
+	{ "-#-liftoff", "" },
+	{ "-#-turbofan", "" },
+};
+
+/* Writes what the piece at `text` stands for, and returns its end; or returns NULL. */
+static const char *rewrite_piece(struct output *out, const char *text)
+{
+	if (skip_pattern(text, " [clone ."))
+		return text + strcspn(text, "]") + (strchr(text, ']') != NULL);
+	/* A symbol version. */
+	if (skip_pattern(text, "@@") || skip_pattern(text, "@GLIBC"))
+		return text + strlen(text);
+	for (const struct rewrite *rule = rewrites; rule < rewrites + COUNT_OF(rewrites); rule++) {
+		const char *end = skip_pattern(text, rule->pattern);
+
+		if (end && !(isalnum((unsigned char)end[-1]) &&
+			     (isalnum((unsigned char)*end) || *end == '_'))) {
+			output_text(out, rule->replacement);
+			return end;
+		}
+	}
+	return NULL;
+}
+
+static void write_rewritten(struct output *out, const char *name)
+{
+	bool java_lambda = strstr(name, "lambda$");
+
+	/* The first character stays, so that no name becomes empty. */
+	for (const char *at = name; *at;) {
+		size_t plain = 1 + strcspn(at + 1, ". [:$/_-@");
+
+		output_bytes(out, at, plain);
+		at += plain;
+		for (const char *end; (end = rewrite_piece(out, at)
+						     ?: java_lambda ? skip_pattern(at, "$#")
+								    : NULL);)
+			at = end;
+	}
+}
+
+/* "FUNCTION FILE": the folder differs between checkouts, and the line after any edit above it. */
+static void write_script_function(struct output *out, const char *name, size_t length,
+				  const char *place)
+{
+	const char *slash = strrchr(place, '/'), *file = slash ? slash + 1 : place;
+	const char *end = file;
+
+	while (*end && *end != ')' && !skip_pattern(end, ":#"))
+		end++;
+	output_bytes(out, name, length);
+	if (!length)
+		output_text(out, "(anonymous)");
+	if (end > file)
+		output_char(out, ' ');
+	output_bytes(out, file, (size_t)(end - file));
+}
+
+/* V8 writes "KIND:", a mark for the tier, the name, a space and the place. */
+static const char *skip_v8_tier(const char *name)
+{
+	static const char *const kinds[] = { "JS:",   "LazyCompile:", "Function:",
+					     "Eval:", "Script:",      "InterpretedFunction:" };
+
+	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+		const char *rest = skip_pattern(name, kinds[i]);
+
+		if (rest && *rest != ':')
+			return rest + strspn(rest, "*~^+'?");
+	}
+	return NULL;
+}
+
+void write_source_name(struct output *out, const char *name)
+{
+	const char *rest, *place;
+
+	if ((rest = skip_v8_tier(name)) && (place = strstr(rest, " /") ?: strrchr(rest, ' ')))
+		write_script_function(out, rest, (size_t)(place - rest), place + 1);
+	else if (rest && *rest)
+		write_rewritten(out, rest);
+	else if ((rest = skip_pattern(name, "py::")) && (place = strchr(rest, ':')) &&
+		 (place[1] == '/' || strstr(place, ".py")))
+		write_script_function(out, rest, (size_t)(place - rest), place + 1);
+	else if ((place = strstr(name, " (")) && strstr(place, ".py:"))
+		write_script_function(out, name, (size_t)(place - name), place + 2);
+	else
+		write_rewritten(out, name);
+}
+
+/* Where the last parameter list opens, if only qualifiers follow it; else `length`. */
+static size_t parameters_start(const char *name, size_t length)
+{
+	const char *close = strrchr(name, ')');
+	size_t depth = 0;
+
+	if (!close || (close[1] && close[1] != ' ') || close[1 + strspn(close + 1, " &constvlaie")])
+		return length;
+	for (const char *at = close; at > name; at--) {
+		depth += (*at == ')') - (*at == '(');
+		if (depth)
+			continue;
+		/* These parentheses are the name of the call operator. */
+		if (at - name >= 8 && !memcmp(at - 8, "operator", 8))
+			break;
+		return (size_t)(at - name);
+	}
+	return length;
+}
+
+/* Templates and Java methods have a return type: all before the last space outside brackets. */
+static size_t return_type_end(const char *name, size_t length)
+{
+	const char *operator_word = memmem(name, length, "operator", 8);
+	size_t end = 0, depth = 0;
+
+	for (size_t i = 0; i < (operator_word ? (size_t)(operator_word - name) : length); i++) {
+		if (strchr("<([{", name[i]))
+			depth++;
+		else if (depth && strchr(">)]}", name[i]))
+			depth--;
+		else if (!depth && name[i] == ' ' && i + 1 < length && name[i + 1] != ':' &&
+			 (!i || name[i - 1] != ')'))
+			end = i + 1;
+	}
+	return end;
+}
+
+static bool is_script_file(const char *word)
+{
+	static const char *const endings[] = { ".js", ".mjs", ".cjs", ".ts", ".py" };
+	const char *dot = strrchr(word, '.');
+
+	for (size_t i = 0; dot && i < COUNT_OF(endings); i++)
+		if (!strcmp(dot, endings[i]))
+			return true;
+	return false;
+}
+
+struct name_part name_stem(const char *name)
+{
+	size_t length = strlen(name);
+	const char *space = strrchr(name, ' ');
+
+	if (space && is_script_file(space))
+		return (struct name_part){ 0, (size_t)(space - name) };
+
+	size_t end = parameters_start(name, length);
+	size_t start = end < length ? return_type_end(name, end) : 0;
+
+	return (struct name_part){ start, end - start };
+}
+
+void write_binary_family(struct output *out, const char *name)
+{
+	static const char *const versions[] = { "-%", "-#", "-v#", "_v#", ".#", " tid #" };
+
+	for (const char *at = name; *at;) {
+		const char *end = NULL;
+
+		for (size_t i = 0; at > name && !end && i < COUNT_OF(versions); i++) {
+			end = skip_pattern(at, versions[i]);
+			if (end && isalnum((unsigned char)*end))
+				end = NULL;
+		}
+		if (end)
+			at = end;
+		else
+			output_char(out, *at++);
+	}
+}

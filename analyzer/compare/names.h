@@ -1,0 +1,21 @@
+/* What a function or a binary is called in every build of the same source. */
+#pragma once
+
+#include "base/output.h"
+
+/* Without what compilers and virtual machines add: clone suffixes, hashes, serial numbers, tiers.
+ */
+void write_source_name(struct output *out, const char *name);
+
+struct name_part {
+	size_t start, length;
+};
+
+/*
+ * The qualified name within a source name: no return type, parameter list or script file. It is all
+ * that debug information may have for an inlined function, and all that people type.
+ */
+struct name_part name_stem(const char *name);
+
+/* Without version numbers, hashes and process ids. */
+void write_binary_family(struct output *out, const char *name);

@@ -1,0 +1,260 @@
+#include "analyzer/compare/runs.h"
+
+#include <math.h>
+
+#include "analyzer/load/events.h"
+#include "base/parallel.h"
+#include "base/sort.h"
+
+struct loading {
+	const struct runs_request *request;
+	struct load_request load;
+	struct runs *runs;
+	struct loaded *inputs;
+	struct error **errors;
+	const char *kind;
+};
+
+static void load_run(void *context, size_t index, UNUSED unsigned worker)
+{
+	struct loading *loading = context;
+	struct run *run = &loading->runs->items[index];
+
+	loading->errors[index] =
+		load_profile(&loading->load, &run->path, 1, &loading->inputs[index]);
+}
+
+/* Folded stacks, and pprof files made from them. */
+static bool is_nameless(const struct profile *profile)
+{
+	const struct profile_event *event = profile->events.items;
+
+	return profile->events.count == 1 && event->counts_unknown &&
+	       !strcmp(profile_text(profile, event->name), "weight");
+}
+
+static char *kind_named(const struct profile *profile, const char *wanted)
+{
+	VECTOR_EACH(event, &profile->events)
+		if (event_is_named(profile_text(profile, event->name), wanted))
+			return event_kind(profile_text(profile, event->name));
+	return NULL;
+}
+
+/* A run without the wanted event keeps its own busiest, so that a message can name both. */
+static void keep_event(void *context, size_t index, UNUSED unsigned worker)
+{
+	struct loading *loading = context;
+	struct run *run = &loading->runs->items[index];
+	struct profile *profile = &run->profile;
+
+	if (!is_nameless(profile)) {
+		AUTO_FREE char *kind = (loading->kind ? kind_named(profile, loading->kind) : NULL)
+					       ?: busiest_event_kind(profile);
+
+		if (kind && keep_event_kind(profile, kind))
+			run->event = profile_text(profile, profile->events.items[0].name);
+	}
+	VECTOR_EACH(sample, &profile->samples) {
+		run->cost += (double)sample->period;
+		run->samples += (double)sample->count;
+	}
+	for (size_t i = 1; i < profile->stacks.count && !run->has_stacks; i++)
+		run->has_stacks = profile->stacks.items[i].caller &&
+				  !(profile_leaf(profile, i)->flags & FRAME_INLINED);
+	run->scale = run->cost > 0 ? pow(10, -(double)profile->events.items[0].decimals) : 1;
+	run->samples_guessed = run->cost > 0 && profile->events.items[0].counts_unknown;
+}
+
+static uint64_t greatest_divisor(uint64_t a, uint64_t b)
+{
+	while (b) {
+		uint64_t rest = a % b;
+
+		a = b;
+		b = rest;
+	}
+	return a;
+}
+
+/* The period of one sample, where there are only weights. In doubt it errs on the large side. */
+static double guess_period(const struct run *run)
+{
+	enum {
+		SHORTEST_CLOCK_PERIOD = 10000,
+		WEIGHTS_THAT_PROVE_A_DIVISOR = 8,
+		MANY_STACKS = 32,
+		MANY_SAMPLES = 200000,
+		MOST_SAMPLES = 10000000,
+	};
+	const struct profile *profile = &run->profile;
+	AUTO_VECTOR VECTOR(uint64_t) weights = { 0 };
+	uint64_t divisor = 0, distinct = 1;
+
+	if (profile->events.items[0].fixed_period)
+		return (double)profile->events.items[0].fixed_period;
+	VECTOR_EACH(sample, &profile->samples) {
+		divisor = greatest_divisor(sample->period, divisor);
+		if (sample->period)
+			VECTOR_PUSH(&weights, sample->period);
+	}
+	if (!weights.count)
+		return 1;
+	VECTOR_SORT_BY_KEY(&weights);
+	for (size_t i = 1; i < weights.count; i++)
+		distinct += weights.items[i] != weights.items[i - 1];
+	if (divisor > 1 && run->cost / (double)divisor <= MOST_SAMPLES &&
+	    (divisor >= SHORTEST_CLOCK_PERIOD || distinct >= WEIGHTS_THAT_PROVE_A_DIVISOR))
+		return (double)divisor;
+	if (!profile->events.items[0].decimals &&
+	    run->cost <= (weights.count < MANY_STACKS ? MOST_SAMPLES : MANY_SAMPLES))
+		return 1;
+	/* Over a quarter of the stacks in a real profile are seen just once. */
+	return (double)weights.items[weights.count / 4];
+}
+
+static bool holds_counts(const struct run *run)
+{
+	return run->samples_guessed && !run->event && run->cost == run->samples;
+}
+
+static void settle_costs(struct runs *runs, double sample_period)
+{
+	double cost[SIDE_COUNT] = { 0 }, samples[SIDE_COUNT] = { 0 };
+	double weighed_cost = 0, weighed_samples = 0;
+
+	VECTOR_EACH(run, runs) {
+		if (run->samples_guessed)
+			run->samples = run->cost / (sample_period > 0 ? sample_period / run->scale
+								      : guess_period(run));
+		run->cost *= run->scale;
+		weighed_cost += holds_counts(run) ? 0 : run->cost;
+		weighed_samples += holds_counts(run) ? 0 : run->samples;
+	}
+	VECTOR_EACH(run, runs) {
+		/* Counts cannot be set against nanoseconds, so take them as sampled like the rest.
+		 */
+		if (holds_counts(run) && weighed_cost > 100 * weighed_samples && !sample_period) {
+			run->scale = weighed_cost / weighed_samples;
+			run->cost *= run->scale;
+			runs->rescaled = true;
+		}
+		cost[run->side] += run->cost;
+		samples[run->side] += run->samples;
+	}
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		if (samples[side] > 0)
+			runs->quantum = MAX(runs->quantum, cost[side] / samples[side]);
+	if (!(runs->quantum > 0))
+		runs->quantum = 1;
+}
+
+static struct error *load_all(struct loading *loading)
+{
+	struct runs *runs = loading->runs;
+	unsigned jobs = MAX(loading->load.jobs, 1), at_once = (unsigned)MIN(jobs, runs->count);
+	AUTO_FREE struct error **errors = xcalloc(runs->count, sizeof(*errors));
+	AUTO_FREE struct loaded *inputs = xcalloc(runs->count, sizeof(*inputs));
+	struct error *first = NULL;
+
+	loading->errors = errors;
+	loading->inputs = inputs;
+	loading->load.jobs = (jobs + at_once - 1) / at_once;
+	if (at_once > 1)
+		loading->load.progress = NULL;
+	parallel_for(at_once, runs->count, load_run, loading);
+	for (size_t i = 0; i < runs->count; i++) {
+		if (first)
+			error_free(errors[i]);
+		else if (!(first = errors[i]))
+			loading->request->inspect(loading->request->context, &runs->items[i],
+						  &inputs[i]);
+		runs->items[i].profile = inputs[i].profile;
+		inputs[i].profile = (struct profile){ 0 };
+		loaded_free(&inputs[i]);
+	}
+	return first;
+}
+
+struct error *runs_load(struct runs *runs, const struct runs_request *request)
+{
+	struct loading loading = { request, request->load, runs };
+	AUTO_FREE char *busiest = NULL;
+
+	runs->items = xcalloc(request->counts[SIDE_BASE] + request->counts[SIDE_NEW],
+			      sizeof(*runs->items));
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		runs->of_side[side] = request->counts[side];
+		for (size_t i = 0; i < request->counts[side]; i++)
+			runs->items[runs->count++] = (struct run){ request->paths[side][i], side };
+	}
+	TRY(load_all(&loading));
+	VECTOR_EACH(run, runs) {
+		size_t sampled = 0;
+
+		if (!busiest && !is_nameless(&run->profile))
+			busiest = busiest_event_kind(&run->profile);
+		VECTOR_EACH(event, &run->profile.events)
+			sampled += event->samples > 0;
+		runs->has_other_events |= sampled > 1;
+	}
+	loading.kind = request->event ?: busiest;
+	parallel_for(request->load.jobs, runs->count, keep_event, &loading);
+	runs->has_stacks = true;
+	VECTOR_EACH(run, runs) {
+		if (run->event && !runs->event &&
+		    (!request->event || event_is_named(run->event, request->event))) {
+			runs->event = run->event;
+			runs->unit = run->profile.events.items[0].unit;
+		}
+		runs->has_stacks &= run->has_stacks;
+	}
+	VECTOR_EACH(run, runs)
+		if (run->event && !runs->event)
+			return error_new("no run has the event '%s'; %s has %s", request->event,
+					 run->path, run->event);
+	settle_costs(runs, request->sample_period);
+	return NULL;
+}
+
+void runs_free(struct runs *runs)
+{
+	VECTOR_EACH(run, runs) {
+		profile_free(&run->profile);
+		free(run->frame_items);
+	}
+	free(runs->items);
+	*runs = (struct runs){ 0 };
+}
+
+/* Without the modifiers that ask for precision, which do not change what is counted. */
+static char *what_is_counted(const char *event)
+{
+	char *kind = event_kind(event), *colon = strrchr(kind, ':');
+
+	if (colon && !colon[1 + strspn(colon + 1, "ukhGHIpPSDWe")]) {
+		char *end = colon + 1;
+
+		for (const char *modifier = end; *modifier; modifier++)
+			if (strchr("ukh", *modifier))
+				*end++ = *modifier;
+		*(end > colon + 1 ? end : colon) = '\0';
+	}
+	return kind;
+}
+
+const struct run *run_with_other_event(const struct runs *runs)
+{
+	if (!runs->event)
+		return NULL;
+
+	AUTO_FREE char *first = what_is_counted(runs->event);
+
+	VECTOR_EACH(run, runs) {
+		AUTO_FREE char *own = run->event ? what_is_counted(run->event) : NULL;
+
+		if (own && strcmp(own, first) != 0)
+			return run;
+	}
+	return NULL;
+}

@@ -1,0 +1,186 @@
+#include "analyzer/compare/statistics.h"
+
+#include <math.h>
+
+/* These were set on the tuning programs of `make accuracy`. */
+
+/* The assumed dispersion weighs as much as this many degrees of freedom. */
+static const double ASSUMED_FREEDOM = 4;
+/* Relative deviation between runs: usual, and added for a lone run, which may be an outlier. */
+static const double USUAL_DEVIATION = 0.025, LONE_DEVIATION = 0.11;
+static const double SPEED_DEVIATION = 0.03, ERRATIC_FACTOR = 2;
+/* Rare work comes in bursts of samples, so a lone run has more variance than its count says. */
+static const double LONE_BURST = 3;
+
+static const double WANTED_POWER = 0.8;
+enum {
+	MOST_RUNS_ADVISED = 1000
+};
+
+/* Abramowitz and Stegun 26.2.23, good to 0.0005. */
+static double normal_quantile(double tail)
+{
+	double t = sqrt(-2 * log(tail));
+
+	return t - (2.515517 + t * (0.802853 + t * 0.010328)) /
+			   (1 + t * (1.432788 + t * (0.189269 + t * 0.001308)));
+}
+
+/* In closed form, since each function needs its own: log(1 + t²/n) is nearly proportional to z². */
+double student_quantile(double tail, double freedom)
+{
+	double z = normal_quantile(tail);
+
+	if (isinf(freedom))
+		return z;
+	return sqrt(freedom * expm1(z * z * (freedom - 1.5) / ((freedom - 1) * (freedom - 1))));
+}
+
+static double mean_of(const double *values, size_t count)
+{
+	double sum = 0;
+
+	for (size_t i = 0; i < count; i++)
+		sum += values[i];
+	return count ? sum / (double)count : 0;
+}
+
+/* Pearson's statistic: the squared deviations over what sampling alone would give. */
+static double excess_of(const double *values, size_t count, double mean, double quantum)
+{
+	double sum = 0;
+
+	for (size_t i = 0; i < count; i++)
+		sum += (values[i] - mean) * (values[i] - mean);
+	return mean > 0 ? sum / (mean * quantum) : 0;
+}
+
+static double assumed_dispersion(const struct series *series, double samples)
+{
+	double fewest = (double)MIN(series->runs[SIDE_BASE], series->runs[SIDE_NEW]);
+	double loneliness = 1 / (fewest * fewest * fewest);
+	double variance =
+		USUAL_DEVIATION * USUAL_DEVIATION + LONE_DEVIATION * LONE_DEVIATION * loneliness;
+
+	if (series->erratic)
+		variance *= ERRATIC_FACTOR * ERRATIC_FACTOR;
+	if (series->uncorrected)
+		variance += SPEED_DEVIATION * SPEED_DEVIATION;
+	return 1 + LONE_BURST * loneliness + variance * samples;
+}
+
+struct estimate estimate_series(const struct series *series)
+{
+	struct estimate estimate = { 0 };
+	const double *values = series->values;
+	double excess = 0, freedom = 0;
+
+	for (enum side side = 0; side < SIDE_COUNT; values += series->runs[side++]) {
+		size_t count = series->runs[side];
+
+		estimate.mean[side] = mean_of(values, count);
+		excess += excess_of(values, count, estimate.mean[side], series->quantum);
+		if (estimate.mean[side] > 0)
+			freedom += (double)count - 1;
+	}
+
+	double base = estimate.mean[SIDE_BASE], new = estimate.mean[SIDE_NEW];
+	double assumed = assumed_dispersion(series, (base + new) / 2 / series->quantum);
+
+	estimate.sampling_variance = series->quantum * (base / (double)series->runs[SIDE_NEW] +
+							new / (double)series->runs[SIDE_BASE]);
+	estimate.dispersion =
+		MAX(1, (ASSUMED_FREEDOM * assumed + excess) / (ASSUMED_FREEDOM + freedom));
+	estimate.freedom = freedom > 0 ? ASSUMED_FREEDOM + freedom : INFINITY;
+	return estimate;
+}
+
+double estimate_error(const struct estimate *estimate)
+{
+	return sqrt(estimate->sampling_variance * estimate->dispersion);
+}
+
+double estimate_score(const struct estimate *estimate)
+{
+	double error = estimate_error(estimate);
+
+	return error > 0 ? estimate_change(estimate) / error : 0;
+}
+
+/*
+ * A score interval: the ratios r with (new - r base)² <= r margin². It is Wilson's for small counts
+ * and the usual one on logarithms for large ones, and it needs no special case for a count of zero.
+ */
+void estimate_bound(struct estimate *estimate, double risk)
+{
+	double base = estimate->mean[SIDE_BASE], new = estimate->mean[SIDE_NEW];
+	double margin = student_quantile(risk / 2, estimate->freedom) * estimate_error(estimate);
+	double square = margin * margin;
+	double far = base * new + square / 2 + margin *sqrt(base * new + square / 4);
+
+	estimate->risk = risk;
+	estimate->ratio = base > 0 ? new / base : new > 0 ? INFINITY : 1;
+	estimate->low = far > 0 ? new *new / far : 0;
+	estimate->high = base > 0 ? far / (base * base) : INFINITY;
+}
+
+/* The increase that is `errors` standard errors, given the relative variance of the difference. */
+static double increase_at(double errors, double variance)
+{
+	double square = errors * errors * variance;
+
+	return square / 2 + sqrt(square + square * square / 4);
+}
+
+/* Taken as if nothing had changed, so that it describes the data and not the outcome. */
+static double relative_sampling_variance(const struct estimate *estimate)
+{
+	double mean = (estimate->mean[SIDE_BASE] + estimate->mean[SIDE_NEW]) / 2;
+
+	return mean > 0 ? estimate->sampling_variance / (mean * mean) : INFINITY;
+}
+
+double smallest_increase(const struct estimate *estimate)
+{
+	return increase_at(student_quantile(estimate->risk / 2, estimate->freedom),
+			   relative_sampling_variance(estimate) * estimate->dispersion);
+}
+
+static double errors_needed(const struct estimate *estimate, double freedom)
+{
+	return student_quantile(estimate->risk / 2, freedom) +
+	       student_quantile(1 - WANTED_POWER, freedom);
+}
+
+struct effort effort_to_show(const struct estimate *estimate, const size_t runs[SIDE_COUNT],
+			     double increase)
+{
+	struct effort effort = { 0 };
+	double sampling = relative_sampling_variance(estimate);
+	double other = sampling * (estimate->dispersion - 1);
+	double wanted = increase * increase / (1 + increase);
+	double errors = errors_needed(estimate, estimate->freedom);
+	double room = wanted / (errors * errors) - other;
+	double per_run = 1 / (1 / (double)runs[SIDE_BASE] + 1 / (double)runs[SIDE_NEW]);
+
+	if (room > 0 && isfinite(sampling))
+		effort.samples_factor = sampling / room;
+	/* More runs would replace the generous assumption by a measurement. */
+	if (isinf(estimate->freedom))
+		other = 4 * USUAL_DEVIATION * USUAL_DEVIATION / per_run;
+	for (size_t count = 2; !effort.runs && count <= MOST_RUNS_ADVISED; count++) {
+		errors = errors_needed(estimate, ASSUMED_FREEDOM + 2 * ((double)count - 1));
+		if (errors * errors * (sampling + other) * per_run * 2 / (double)count <= wanted)
+			effort.runs = count;
+	}
+	return effort;
+}
+
+double margin_of_mean(const double *values, size_t count, double quantum, double risk)
+{
+	double mean = mean_of(values, count), freedom = (double)count - 1;
+	double dispersion = count > 1 ? excess_of(values, count, mean, quantum) / freedom : 1;
+
+	return student_quantile(risk / 2, count > 1 ? ASSUMED_FREEDOM + freedom : INFINITY) *
+	       sqrt(MAX(dispersion, 1) * quantum * MAX(mean, quantum) / (double)count);
+}

@@ -1,0 +1,11 @@
+/* Whether runs are healthy, and alike enough to be compared. */
+#pragma once
+
+#include "analyzer/verdict/verdict.h"
+
+/* Each adds a sentence to `doubts` for each reason that they are not. */
+void doubt_health(const struct comparison *comparison, enum side side, sentence_list *doubts);
+void doubt_machines(const struct runs *runs, sentence_list *doubts);
+
+/* What had to be assumed or left out. */
+void note_assumptions(const struct runs *runs, sentence_list *notes);
