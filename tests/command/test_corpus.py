@@ -11,12 +11,40 @@ DAMAGED = {"unfinished.data", "pipe-zero-size-record-3.2.data"}
 # Without a corpus there is one case, which its fixture skips with the reason.
 FILES = pytest.mark.parametrize("name", [row["file"] for row in INDEX] or ["none"])
 
+# Where we differ from perf on purpose, as (column, perf's value, ours). Rows that differ in
+# nothing else are added up on both sides; totals by event still have to match exactly.
 
-def tally(rows):
-    table = Counter()
+# perf report cuts a name to the width of its column. The file says "perf-exec".
+CUT_NAME = ("comm", "perf-ex", "perf-exec")
+# perf report dates a thread's first name back to its birth. These samples come before the exec
+# that names it, and perf script calls them ":131" too.
+BACKDATED_NAME = ("comm", "fib", ":131")
+# The recorder could not see the kernel's address and mapped none, so perf gives samples at the
+# kernel's level no binary.
+UNMAPPED_KERNEL = ("dso", "[unknown]", "[kernel.kallsyms]")
+# The samples lie inside the kernel mapping of the file. perf gives it to the first, and drops it
+# on finding no symbols for it.
+DROPPED_KERNEL = ("dso", "[unknown]", "[kernel.kallsyms]")
+# The file names no event, and perf's made-up name spells out "host and guest".
+MADE_UP_MODIFIERS = ("event", "cpu-clock:HG", "cpu-clock")
+
+DIFFERENCES = {
+    "arm64-4.0": [BACKDATED_NAME],
+    "hybrid-5.15": [CUT_NAME],
+    "pipe-features-6.12": [UNMAPPED_KERNEL],
+    "pipe-zstd-6.5": [CUT_NAME],
+    "plain-6.16": [UNMAPPED_KERNEL],
+    "ppc64le-4.14": [UNMAPPED_KERNEL],
+    "simpleperf-arm64": [DROPPED_KERNEL, MADE_UP_MODIFIERS],
+}
+
+
+def tally(rows, differences):
+    table, respelled = Counter(), {(column, theirs): ours for column, theirs, ours in differences}
     for row in rows:
+        key = [respelled.get((name, row[name]), row[name]) for name in ("event", "comm", "dso")]
         for column in ("samples", "period"):
-            table[row["event"], row["comm"], row["dso"], column] += int(row[column])
+            table[(*key, column)] += int(row[column])
     return table
 
 
@@ -33,7 +61,11 @@ def test_every_sample_record_is_read(perfmill, corpus, name):
 def test_samples_and_periods_by_event_comm_and_binary(perfmill, corpus, name):
     expected = parse_csv((corpus / f"expected/{name}.csv").read_text())
     found = perfmill.csv("report", "--sort", "comm,dso", corpus / f"{name}.data")
-    assert tally(found) == tally(expected)
+    allowed = DIFFERENCES.get(name, [])
+    assert tally(found, allowed) == tally(expected, allowed)
+    for difference in allowed:
+        others = [other for other in allowed if other != difference]
+        assert tally(found, others) != tally(expected, others), f"{difference} is not needed"
 
 
 @FILES

@@ -10,12 +10,11 @@ import random
 
 import pytest
 
-from support.perfdata import (KERNEL_BASE, PID, USUAL_FIELDS, Branch, Event, Field, Kind, Marker,
-                              Read, Recording)
+from support.perfdata import Kind, Marker
 from support.programs import TESTDATA, parse_csv
+from support.seeds import varied_recording
 
 CASES = int(os.environ.get("PERFMILL_MUTATIONS", 600))
-PROGRAM = TESTDATA / "root/mnt/wordfreq"
 COMMANDS = [
     "report --sort comm,pid,cpu,dso,symbol,srcline --format csv FILE",
     "report --children -g FILE",
@@ -35,42 +34,13 @@ EDGES = [0, 1, 7, 8, 0x7f, 0xff, 0xffff, 2**31 - 1, 2**31, 2**32 - 1, 2**61, 2**
          *Marker]
 
 
-def written_recording(order):
-    """What the real recordings lack: several events, group reads, branches and rare records."""
-    group = dict(read_format=Read.GROUP | Read.ID, fields=USUAL_FIELDS | Field.READ | Field.RAW)
-    recording = Recording(
-        Event("cycles", ids=(1,), **group), Event("instructions", ids=(2,), **group),
-        Event(fields=USUAL_FIELDS | Field.BRANCH_STACK, branch_type=Branch.CALL_STACK), order=order)
-    recording.kernel_map()
-    recording.comm(PID, "wordfreq", exec=True)
-    at = recording.load(PID, PROGRAM, name="/mnt/wordfreq")
-    recording.ksymbol(KERNEL_BASE - 64, 64, "bpf_prog")
-    recording.bystanders()
-    for step in range(1, 5):
-        recording.fork(PID + step, PID)
-        recording.switch(out=True)
-        recording.sample(at["add_word"], pid=PID + step, callers=[at["main"] + 9], raw=b"raw",
-                         counts=[(1, 10 * step), (2, 7 * step)])
-        recording.sample(at["merge"], event=2, branches=[(at["main"], at["merge"])])
-        recording.switch(out=False)
-        recording.sample(KERNEL_BASE, event=2,
-                         chain=[Marker.KERNEL, KERNEL_BASE, Marker.USER_DEFERRED, step])
-        recording.deferred_chain(step, [at["add_word"]])
-        recording.lost(step)
-        recording.throttle()
-        recording.exit(PID + step)
-        recording.finish_round()
-    recording.auxtrace(b"trace")
-    return recording
-
-
 @pytest.fixture(scope="module")
 def originals():
-    """Bytes of each starting point. Those that are a Recording are changed before compression,
-    since a change to compressed bytes rarely gets past zstd."""
+    """The bytes of each starting point. None stands for records that are changed first and then
+    compressed, since a change to compressed bytes rarely gets past zstd."""
     return [*(path.read_bytes() for path in sorted(TESTDATA.glob("*.data"))),
-            written_recording("<").file_bytes(), written_recording(">").pipe_bytes(),
-            written_recording("<").file_bytes(killed=True), None]
+            varied_recording("<").file_bytes(), varied_recording(">").pipe_bytes(),
+            varied_recording("<").file_bytes(killed=True), None]
 
 
 def mutate(data, chance):
@@ -99,7 +69,7 @@ def mutate(data, chance):
 def changed_recording(original, chance):
     if original:
         return mutate(original, chance)
-    recording = written_recording("<")
+    recording = varied_recording("<")
     recording.records = [mutate(b"".join(recording.records), chance)]
     return recording.compress(chance.choice([Kind.COMPRESSED, Kind.COMPRESSED2]), 700).file_bytes()
 
@@ -112,7 +82,7 @@ def test_changed_recordings(perfmill, originals, tmp_path, command):
                         TESTDATA / "root", timeout=20, **options)
 
     # A mistyped command would be refused every time, and so pass.
-    (tmp_path / "sound.data").write_bytes(written_recording("<").file_bytes())
+    (tmp_path / "sound.data").write_bytes(varied_recording("<").file_bytes())
     verdicts = (1, 3) if command.startswith("check") else ()
     run(TESTDATA / "wordfreq.data" if verdicts or "diff" in command else "sound.data",
         status=(0, *verdicts))

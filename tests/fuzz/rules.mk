@@ -13,6 +13,10 @@ fuzz_seeds = $(wildcard testdata/fuzz/$(1)/*) $(FUZZ_SEEDS_$(1))
 FUZZERS := $(ALL_FUZZ_TARGETS:%=$(BUILD)/tests/fuzz/%)
 FUZZ_SUPPORT := $(BUILD)/tests/fuzz/support
 
+WRITTEN_SEEDS := $(patsubst %,$(BUILD)/tests/fuzz/seeds/%.data,file pipe killed zstd)
+FUZZ_SEEDS_recording = $(WRITTEN_SEEDS) $(wildcard testdata/*.data)
+FUZZ_SEEDS_records = $(FUZZ_SEEDS_recording)
+
 .PHONY: fuzz run-fuzzers replay-fuzz-inputs
 
 fuzz: ## run each of FUZZ_TARGETS under libFuzzer for FUZZ_SECONDS
@@ -24,6 +28,10 @@ $(FUZZERS): %: %.o $(FUZZ_SUPPORT)/fuzz_file.o $(CORE)
 
 $(FUZZERS:=-replay): %-replay: %.o $(FUZZ_SUPPORT)/replay.o $(FUZZ_SUPPORT)/fuzz_file.o $(CORE)
 	@$(LINK) -o $@ $^ $(LDLIBS)
+
+$(WRITTEN_SEEDS) &: $(wildcard tests/support/*.py)
+	@mkdir -p $(@D)
+	@PYTHONPATH=tests $(PYTHON) -B -m support.seeds $(@D)
 
 run-fuzzers: $(FUZZ_TARGETS:%=run-fuzzer-%)
 replay-fuzz-inputs: $(ALL_FUZZ_TARGETS:%=replay-fuzz-inputs-%)

@@ -1,0 +1,25 @@
+/* A recording all the way to a finished profile: history, chains, unwinding and names. */
+#include "analyzer/load/load.h"
+#include "tests/fuzz/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	const struct selection everything = { 0 };
+	/* Recorded paths lead only to the bundled program. */
+	const struct symbol_options symbols = { .symfs = "testdata/root",
+						.build_id_cache = "testdata/root" };
+	/* The size picks the options, so that the bytes stay a file that the command can read. */
+	const struct load_request request = {
+		.detail = size & 8 ? 2 * DETAIL_FIELDS - 1 : DETAIL_STACKS,
+		.jobs = 1,
+		.stitch = size & 16,
+		.timing = (size & 96) == 96 ? TIMING_WALL : TIMING_AS_RECORDED,
+		.selection = &everything,
+		.symbols = &symbols,
+	};
+	const char *path = fuzz_file(data, size).path;
+	AUTO_LOADED struct loaded loaded = { 0 };
+
+	error_free(load_profile(&request, &path, 1, &loaded));
+	return 0;
+}

@@ -1,0 +1,36 @@
+/* The parser alone, which is much quicker: container, features, zstd, recovery and samples. */
+#include "formats/perf/reader.h"
+#include "tests/fuzz/fuzz.h"
+
+static struct error *read_all(const char *path, enum perf_reading reading)
+{
+	AUTO(perf_facts_free) struct perf_facts facts = { 0 };
+	AUTO(input_close) struct input input = { 0 };
+	AUTO(perf_reader_guard) struct perf_reader *reader = NULL;
+
+	TRY(perf_open_input(&input, path));
+	TRY(perf_reader_open(path, &input, reading, &facts, &reader));
+	for (;;) {
+		struct perf_batch *batch = NULL;
+
+		TRY(perf_reader_next(reader, &batch));
+		if (!batch)
+			return NULL;
+		VECTOR_EACH(ref, &batch->samples) {
+			struct perf_sample sample;
+			struct perf_sample_extras extras;
+
+			perf_parse_sample(ref->record, ref->event, &sample, &extras);
+		}
+		perf_reader_release(reader, batch);
+	}
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	const char *path = fuzz_file(data, size).path;
+
+	error_free(read_all(path, READ_SAMPLES));
+	error_free(read_all(path, READ_RAW_RECORDS));
+	return 0;
+}
