@@ -48,7 +48,9 @@ void hash_index_reserve(struct hash_index *index, size_t count)
 		size *= 2;
 	if (size == old_size)
 		return;
-	index->slots = xcalloc(size, sizeof(*index->slots));
+	/* Not calloc: its pages would fault twice, when first read and when first written. */
+	index->slots = memset(xreallocarray(NULL, size, sizeof(*index->slots)), 0,
+			      size * sizeof(*index->slots));
 	index->mask = (uint32_t)(size - 1);
 	for (size_t i = 0; i < old_size; i++)
 		if (old.slots[i].item_plus_one)

@@ -1,7 +1,10 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static void (*exhaustion_handler)(void);
 
@@ -24,19 +27,38 @@ static void *checked(void *memory)
 	return memory;
 }
 
+/*
+ * The large tables are hit at random, where small pages cost a TLB miss for each access and a fault
+ * for each 4 KiB. The advice covers whole pages, so that it does not split the block's mapping.
+ */
+static void *on_huge_pages(void *memory, size_t size)
+{
+	enum {
+		HUGE_PAGE = 2 << 20
+	};
+
+	if (size >= HUGE_PAGE) {
+		size_t lead = (uintptr_t)memory % (size_t)getpagesize();
+
+		madvise((char *)memory - lead, lead + malloc_usable_size(memory), MADV_HUGEPAGE);
+	}
+	return memory;
+}
+
 void *xmalloc(size_t size)
 {
-	return checked(malloc(size ? size : 1));
+	return on_huge_pages(checked(malloc(size ? size : 1)), size);
 }
 
 void *xcalloc(size_t count, size_t size)
 {
-	return checked(calloc(count ? count : 1, size ? size : 1));
+	return on_huge_pages(checked(calloc(count ? count : 1, size ? size : 1)), count * size);
 }
 
 void *xreallocarray(void *old, size_t count, size_t size)
 {
-	return checked(reallocarray(old, count ? count : 1, size ? size : 1));
+	return on_huge_pages(checked(reallocarray(old, count ? count : 1, size ? size : 1)),
+			     count * size);
 }
 
 void *xmemdup(const void *bytes, size_t size)

@@ -39,20 +39,58 @@ ALWAYS_INLINE uint32_t set_search(const struct hash_index *index, const void *it
 			   hash_key(sought_, key_size));                                           \
 	})
 
-#define SET_ADD_(set, item, key_size)                                                              \
+#define SET_ADD_HASHED_(set, item, key_size, hash)                                                 \
 	({                                                                                         \
 		__auto_type set_ = (set);                                                          \
-		const __typeof__(*set_->items) *added_ = (item);                                   \
-		uint32_t hash_ = hash_key(added_, key_size);                                       \
-		uint32_t id_ = set_search(&set_->index, set_->items, sizeof(*added_), added_,      \
-					  key_size, hash_);                                        \
+		uint32_t id_ = set_search(&set_->index, set_->items, sizeof(*(item)), item,        \
+					  key_size, hash);                                         \
 		if (id_ == SET_ABSENT) {                                                           \
 			id_ = (uint32_t)set_->count;                                               \
-			hash_index_add(&set_->index, hash_, id_);                                  \
-			VECTOR_PUSH(set_, *added_);                                                \
+			hash_index_add(&set_->index, hash, id_);                                   \
+			*VECTOR_EXTEND(set_, 1) = *(item);                                         \
 		}                                                                                  \
 		id_;                                                                               \
 	})
+
+#define SET_ADD_(set, item, key_size)                                                              \
+	({                                                                                         \
+		const __typeof__(*(set)->items) *added_ = (item);                                  \
+		uint32_t hash_ = hash_key(added_, key_size);                                       \
+		SET_ADD_HASHED_(set, added_, key_size, hash_);                                     \
+	})
+
+/* Starts the two cache misses of each look-up, so that they all overlap. */
+ALWAYS_INLINE void set_prefetch(const struct hash_index *index, const void *items, size_t item_size,
+				const uint32_t *hashes, size_t count)
+{
+	if (!index->slots)
+		return;
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(&index->slots[hashes[i] & index->mask]);
+	for (size_t i = 0; i < count; i++) {
+		const struct hash_slot *slot = hash_index_next(index, hashes[i], hashes[i]);
+
+		if (slot) {
+			__builtin_prefetch((const char *)items + HASH_ITEM(slot) * item_size);
+			__builtin_prefetch((const char *)items + slot->item_plus_one * item_size -
+					   1);
+		}
+	}
+}
+
+enum {
+	SET_GROUP = 64
+};
+
+#define SET_ADD_GROUP_(set, group, count, ids, key_size)                                           \
+	do {                                                                                       \
+		uint32_t hashes_[SET_GROUP];                                                       \
+		for (size_t i_ = 0; i_ < (count); i_++)                                            \
+			hashes_[i_] = hash_key(&(group)[i_], key_size);                            \
+		set_prefetch(&(set)->index, (set)->items, sizeof(*(set)->items), hashes_, count);  \
+		for (size_t i_ = 0; i_ < (count); i_++)                                            \
+			(ids)[i_] = SET_ADD_HASHED_(set, &(group)[i_], key_size, hashes_[i_]);     \
+	} while (0)
 
 /* The index of the item with the key of `*item`, or SET_ABSENT. */
 #define SET_FIND(set, item) SET_FIND_(set, item, sizeof(*(set)->items))
@@ -61,6 +99,12 @@ ALWAYS_INLINE uint32_t set_search(const struct hash_index *index, const void *it
 /* The same, but an absent key is added as a copy of `*item`. */
 #define SET_ADD(set, item) SET_ADD_(set, item, sizeof(*(set)->items))
 #define SET_ADD_KEYED(set, item, first_value) SET_ADD_(set, item, SET_KEY_SIZE_(set, first_value))
+
+/* The same for an array of at most SET_GROUP items: several times faster on a large set. */
+#define SET_ADD_GROUP(set, group, count, ids)                                                      \
+	SET_ADD_GROUP_(set, group, count, ids, sizeof(*(set)->items))
+#define SET_ADD_GROUP_KEYED(set, group, count, ids, first_value)                                   \
+	SET_ADD_GROUP_(set, group, count, ids, SET_KEY_SIZE_(set, first_value))
 
 /* As SET_ADD_KEYED, but yields a pointer that is good until the next addition. */
 #define SET_ENTRY(set, item, first_value)                                                          \

@@ -14,7 +14,8 @@ enum {
 struct chain_frame {
 	uint64_t address;
 	uint32_t kind;
-	stack_id stack; /* the counter's, up to and including this frame */
+	/* The counter's notes on the stack up to and including this frame. */
+	stack_id stack;
 };
 
 /* Leaf first. */

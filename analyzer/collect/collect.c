@@ -159,6 +159,8 @@ static struct error *collect(struct collector *collector, const struct moment_li
 	collector->rules.stitches = request->stitch;
 	TRY(listener && !weighs_waits && !request->stitch ? stream_windows(collector, listener)
 							  : run(collector, UINT64_MAX));
+	/* Its buffers are better used for the names. */
+	dispatcher_free(&collector->dispatcher);
 	if (request->stitch)
 		stitch_counters(collector->gatherer.counters, request->jobs);
 	gather_at_end(&collector->gatherer);

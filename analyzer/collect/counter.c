@@ -27,8 +27,10 @@ void counter_destroy(struct counter *counter)
 	user_stacks_free(&counter->user_stacks);
 	stitch_log_free(&counter->stitch_log);
 	vector_free(&counter->frames);
-	for (size_t i = 0; i < RECENT_CHAINS; i++)
+	for (size_t i = 0; i < RECENT_CHAINS; i++) {
 		vector_free(&counter->chains[i].frames);
+		vector_free(&counter->chains[i].hashes);
+	}
 	free(counter);
 }
 
@@ -45,8 +47,8 @@ ALWAYS_INLINE const struct mapping *find_mapping(struct counter *counter, const 
 }
 
 /* `recent` says in which spaces, and learns for which times the answer holds. */
-ALWAYS_INLINE uint32_t locate(struct counter *counter, const struct placed_sample *sample,
-			      struct recent_chain *recent, struct chain_frame frame)
+ALWAYS_INLINE struct location locate(struct counter *counter, const struct placed_sample *sample,
+				     struct recent_chain *recent, struct chain_frame frame)
 {
 	/* A return address may already belong to the next line, or the next function. */
 	struct location location = { frame.address - !!(frame.kind & CHAIN_IS_RETURN), 0,
@@ -72,46 +74,70 @@ ALWAYS_INLINE uint32_t locate(struct counter *counter, const struct placed_sampl
 		/* Broken chains are full of garbage, each word of which would be a new location. */
 		location.position = 0;
 	}
-	return SET_ADD(&counter->locations, &location);
+	return location;
 }
 
-static stack_id add_leaf(struct counter *counter, const struct placed_sample *sample)
+static struct location locate_leaf(struct counter *counter, const struct placed_sample *sample,
+				   struct chain_frame leaf)
 {
 	struct recent_chain spaces = { .user = sample->view->user, .kernel = sample->view->kernel };
-	struct chain_frame leaf = { sample->fields.ip, level_of_mode(sample->fields.mode) };
 
-	if (!sample->ref->event->at.ip) {
-		build_chain(sample, &counter->user_stacks, &counter->frames);
-		leaf = counter->frames.items[0];
-	}
-	return stack_table_add(&counter->stacks, 0, locate(counter, sample, &spaces, leaf));
+	return locate(counter, sample, &spaces, leaf);
 }
 
-static stack_id add_chain(struct counter *counter, const struct placed_sample *sample)
+/*
+ * Adds up to SET_GROUP frames, from `outermost` down, on top of a path of `depth` frames. A path's
+ * hash needs no id of its caller, so all the cache misses can be started at once.
+ */
+static stack_id add_frames(struct counter *counter, const struct placed_sample *sample,
+			   struct recent_chain *recent, struct chain_frame *outermost, size_t count,
+			   size_t depth)
+{
+	uint32_t *hashes = recent->hashes.items + depth;
+	uint64_t hash = depth ? hashes[-1] : hash_seed;
+	stack_id stack = depth ? outermost[1].stack : 0;
+	struct location locations[SET_GROUP];
+	uint32_t ids[SET_GROUP];
+
+	for (size_t i = 0; i < count; i++)
+		locations[i] = locate(counter, sample, recent, *(outermost - i));
+	SET_ADD_GROUP(&counter->locations, locations, count, ids);
+	for (size_t i = 0; i < count; i++)
+		hash = hashes[i] =
+			(uint32_t)(hash_mix((uint32_t)hash, (uint64_t)ids[i] << 32) >> 32);
+	set_prefetch(&counter->stacks.index, counter->stacks.items, sizeof(struct profile_stack),
+		     hashes, count);
+	for (size_t i = 0; i < count; i++)
+		(outermost - i)->stack = stack = stack_table_add_hashed(
+			&counter->stacks, (struct profile_stack){ stack, ids[i] }, hashes[i]);
+	return stack;
+}
+
+/* Returns the stack of all the frames but the leaf. */
+static stack_id add_callers(struct counter *counter, const struct placed_sample *sample)
 {
 	struct recent_chain *recent = &counter->chains[(uint32_t)sample->ref->tid % RECENT_CHAINS];
 	const struct space *user = user_space_of(sample);
 	struct chain_frame *frames = counter->frames.items;
 	const struct chain_frame *known = recent->frames.items;
-	size_t left = counter->frames.count, known_left = recent->frames.count;
+	size_t count = counter->frames.count, next = count - 1,
+	       next_known = recent->frames.count - 1;
 	stack_id stack = 0;
 
-	if (recent->user != user || recent->kernel != sample->view->kernel ||
+	if (!known || recent->user != user || recent->kernel != sample->view->kernel ||
 	    sample->fields.time < recent->from || sample->fields.time >= recent->until) {
-		*recent = (struct recent_chain){ recent->frames, user, sample->view->kernel, 0,
-						 UINT64_MAX };
-		known_left = 0;
+		*recent = (struct recent_chain){
+			recent->frames, recent->hashes, user, sample->view->kernel, 0, UINT64_MAX
+		};
+		next_known = 0;
 	}
-	while (left && known_left && frames[left - 1].address == known[known_left - 1].address &&
-	       frames[left - 1].kind == known[known_left - 1].kind)
-		frames[--left].stack = stack = known[--known_left].stack;
-
-	/* In two loops, so that the cache misses of the first do not wait for one another. */
-	for (size_t i = 0; i < left; i++)
-		frames[i].stack = locate(counter, sample, recent, frames[i]);
-	while (left--)
-		frames[left].stack = stack =
-			stack_table_add(&counter->stacks, stack, frames[left].stack);
+	while (next && next_known && frames[next].address == known[next_known].address &&
+	       frames[next].kind == known[next_known].kind)
+		frames[next--].stack = stack = known[next_known--].stack;
+	VECTOR_RESERVE(&recent->hashes, count);
+	for (; next; next -= MIN(next, SET_GROUP))
+		stack = add_frames(counter, sample, recent, &frames[next], MIN(next, SET_GROUP),
+				   count - 1 - next);
 
 	chain spare = recent->frames;
 
@@ -141,6 +167,25 @@ static void add_fields(struct counter *counter, const struct placed_sample *samp
 	VECTOR_PUSH(&counter->fields, fields);
 }
 
+/* Returns the row of the last one. */
+static uint32_t count_queued(struct counter *counter)
+{
+	size_t queued = counter->queued_count;
+	uint32_t ids[SET_GROUP];
+
+	SET_ADD_GROUP_KEYED(&counter->rows, counter->queued, queued, ids, count);
+	for (size_t i = 0; i < queued; i++) {
+		struct counted_row *row = &counter->rows.items[ids[i]];
+
+		row->count++;
+		row->period = saturating_add(row->period, counter->queued_periods[i]);
+		if (counter->rules->detail & DETAIL_TIMES)
+			counter->moments.items[counter->moments.count - queued + i].row = ids[i];
+	}
+	counter->queued_count = 0;
+	return queued ? ids[queued - 1] : 0;
+}
+
 static void count_bad(struct bad_samples *bad, const struct sample_ref *ref)
 {
 	bad->first_offset = bad->count++ ? MIN(bad->first_offset, ref->offset) : ref->offset;
@@ -168,45 +213,60 @@ static void count_sample(struct counter *counter, struct placed_sample *sample, 
 
 	bool is_patched = ref->patch && ref->patch->event;
 	uint64_t period = is_patched ? ref->patch->period : fields->period;
-	struct counted_row key = {
+	struct counted_row *row = &counter->queued[counter->queued_count];
+	struct chain_frame leaf = { fields->ip, level_of_mode(fields->mode) };
+	enum stack_end end = STACK_NOT_WALKED;
+	stack_id callers = 0;
+
+	if ((rules->detail & DETAIL_STACKS) || !ref->event->at.ip) {
+		end = build_chain(sample, &counter->user_stacks, &counter->frames);
+		leaf = counter->frames.items[0];
+	}
+	if (rules->detail & DETAIL_STACKS)
+		callers = add_callers(counter, sample);
+	*row = (struct counted_row){
+		.leaf = locate_leaf(counter, sample, leaf),
+		.callers = callers,
 		.thread = sample->view->thread,
 		.cpu = rules->detail & DETAIL_CPUS ? fields->cpu : NO_CPU,
 		.event = (uint16_t)(is_patched ? ref->patch->event : ref->event)->index,
+		.end = rules->detail & DETAIL_STACKS ? end : STACK_NOT_WALKED,
 	};
-
-	if (rules->detail & DETAIL_STACKS) {
-		key.end = build_chain(sample, &counter->user_stacks, &counter->frames);
-		key.stack = add_chain(counter, sample);
-	} else {
-		key.stack = add_leaf(counter, sample);
-	}
-
-	uint32_t index = SET_ADD_KEYED(&counter->rows, &key, count);
-	struct counted_row *row = &counter->rows.items[index];
-
-	row->count++;
-	row->period = saturating_add(row->period, period);
-	if (UNLIKELY(rules->stitches) && key.end >= STACK_ROOT)
-		stitch_log_add(&counter->stitch_log,
-			       (struct logged_sample){ fields->time, period, job, index,
-						       (uint32_t)counter->moments.count },
-			       &counter->user_stacks.unwound);
+	counter->queued_periods[counter->queued_count++] = period;
 	if (rules->detail & DETAIL_TIMES)
-		VECTOR_PUSH(&counter->moments, { fields->time, period, index, job });
+		VECTOR_PUSH(&counter->moments, { fields->time, period, .job = job });
 	if (rules->detail & DETAIL_FIELDS)
 		add_fields(counter, sample);
+	if (UNLIKELY(rules->stitches) && row->end >= STACK_ROOT)
+		stitch_log_add(&counter->stitch_log,
+			       (struct logged_sample){ fields->time, period, job,
+						       count_queued(counter),
+						       (uint32_t)counter->moments.count - 1 },
+			       &counter->user_stacks.unwound);
 }
 
 void counter_take(struct counter *counter, const struct job *job)
 {
+	enum {
+		LOOK_AHEAD = 8
+	};
+	const struct sample_ref *refs = job->batch->samples.items;
 	struct placed_sample sample = { .architecture = job->architecture };
 	size_t index = 0;
 
 	VECTOR_EACH(run, &job->runs) {
 		sample.view = &run->view;
 		for (; index < run->end; index++) {
-			sample.ref = &job->batch->samples.items[index];
+			/* The batch may have been read on another core, or a while ago. */
+			if (index + LOOK_AHEAD < job->batch->samples.count) {
+				__builtin_prefetch(refs[index + LOOK_AHEAD].record);
+				__builtin_prefetch(refs[index + LOOK_AHEAD].record + 56);
+			}
+			sample.ref = &refs[index];
 			count_sample(counter, &sample, job->number);
+			if (counter->queued_count == SET_GROUP)
+				count_queued(counter);
 		}
 	}
+	count_queued(counter);
 }

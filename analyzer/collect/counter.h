@@ -14,9 +14,11 @@ struct location {
 	uint32_t kind;	   /* a chain frame's */
 };
 
+/* Most distinct addresses are leaves. Held here, they cost one look-up instead of three. */
 struct counted_row {
+	struct location leaf;
+	stack_id callers;
 	uint32_t thread; /* the history's */
-	stack_id stack;
 	int32_t cpu;
 	uint16_t event, end; /* the header's index, and an enum stack_end */
 	uint64_t count, period;
@@ -57,13 +59,18 @@ enum {
 
 struct counter {
 	const struct counting_rules *rules;
-	SET(struct location) locations;
-	stack_table stacks; /* its frames are locations */
+	SET(struct location) locations; /* of callers */
+	stack_table stacks; /* its frames are locations, and its hashes are of whole paths */
 	SET(struct counted_row) rows;
 	VECTOR(struct counted_moment) moments;
 	VECTOR(struct profile_fields) fields; /* one for each moment, with DETAIL_FIELDS */
 	struct arena payloads;
 	struct bad_samples bad_chains, short_samples;
+
+	/* Rows wait here to be looked up together. */
+	struct counted_row queued[SET_GROUP];
+	uint64_t queued_periods[SET_GROUP];
+	size_t queued_count;
 
 	struct user_stacks user_stacks;
 	struct stitch_log stitch_log;
@@ -75,6 +82,7 @@ struct counter {
 	/* A thread's next chain mostly has the same outer frames, which then need no look-up. */
 	struct recent_chain {
 		chain frames;
+		VECTOR(uint32_t) hashes; /* of each path, outermost first */
 		const struct space *user, *kernel;
 		uint64_t from, until; /* the times for which its JIT frames hold */
 	} chains[RECENT_CHAINS];

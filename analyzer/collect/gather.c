@@ -11,7 +11,7 @@ enum {
 
 /* For each item of one counter that has been gathered, what it became. */
 struct counter_map {
-	VECTOR(uint32_t) locations;
+	VECTOR(location_name) locations, leaves; /* of the callers, and of the rows */
 	VECTOR(stack_id) stacks;
 	VECTOR(uint32_t) rows;
 };
@@ -19,6 +19,7 @@ struct counter_map {
 static void counter_map_free(struct counter_map *map)
 {
 	vector_free(&map->locations);
+	vector_free(&map->leaves);
 	vector_free(&map->stacks);
 	vector_free(&map->rows);
 }
@@ -83,76 +84,108 @@ thread_id gather_thread(struct gatherer *gatherer, uint32_t index)
 	return gatherer->threads.items[index];
 }
 
-static void gather_stacks(struct gatherer *gatherer, const struct counter *counter,
-			  struct counter_map *map)
+enum {
+	LOOK_AHEAD = 16
+};
+
+ALWAYS_INLINE stack_id add_location(const struct namer *namer, stack_id stack, location_name name)
 {
-	const struct namer *namer = &gatherer->namer;
-
-	VECTOR_RESERVE(&map->stacks, counter->stacks.count - map->stacks.count);
-	if (!map->stacks.count)
-		VECTOR_PUSH(&map->stacks, 0);
-	for (size_t i = map->stacks.count; i < counter->stacks.count; i++) {
-		struct profile_stack raw = counter->stacks.items[i];
-		const struct named_location *named =
-			&namer->locations.items[map->locations.items[raw.frame]];
-		stack_id stack = map->stacks.items[raw.caller];
-
-		for (size_t k = 0; k < named->frame_count; k++)
-			stack = profile_add_stack(namer->profile, stack,
-						  namer->frames.items[named->first_frame + k]);
-		map->stacks.items[map->stacks.count++] = stack;
+	for (const struct named_frame *next = &namer->frames.items[name];; next++) {
+		stack = profile_add_stack(namer->profile, stack, next->frame);
+		if (next->is_last)
+			return stack;
 	}
 }
 
-static void note_for_health(struct gatherer *gatherer, const struct counter *counter,
-			    const struct counted_row *row, stack_id stack)
+ALWAYS_INLINE void prefetch_location(const struct namer *namer, stack_id stack, location_name name)
 {
-	struct recording *recording = gatherer->namer.recording;
-	uint32_t binary = counter->locations.items[counter->stacks.items[row->stack].frame].binary;
+	stack_table_prefetch(&namer->profile->stacks, stack, namer->frames.items[name].frame);
+}
 
-	if (binary) {
-		struct recorded_binary *hit = &recording->binaries.items[binary - 1];
+static void gather_stacks(struct gatherer *gatherer, const struct counter *counter,
+			  struct counter_map *map)
+{
+	const struct profile_stack *raw = counter->stacks.items;
+	const location_name *names = map->locations.items;
+	size_t first = MAX(map->stacks.count, 1), count = counter->stacks.count;
+
+	VECTOR_EXTEND(&map->stacks, count - map->stacks.count);
+
+	stack_id *mapped = map->stacks.items;
+
+	mapped[0] = 0;
+	for (size_t i = first; i < count; i++) {
+		if (i + 2 * LOOK_AHEAD < count) {
+			const struct profile_stack *soon = &raw[i + LOOK_AHEAD];
+
+			__builtin_prefetch(&mapped[raw[i + 2 * LOOK_AHEAD].caller]);
+			if (soon->caller < i)
+				prefetch_location(&gatherer->namer, mapped[soon->caller],
+						  names[soon->frame]);
+		}
+		mapped[i] =
+			add_location(&gatherer->namer, mapped[raw[i].caller], names[raw[i].frame]);
+	}
+}
+
+static void note_for_health(struct gatherer *gatherer, const struct counted_row *row,
+			    stack_id stack, location_name leaf)
+{
+	const struct namer *namer = &gatherer->namer;
+	struct recording *recording = namer->recording;
+
+	if (row->leaf.binary) {
+		struct recorded_binary *hit = &recording->binaries.items[row->leaf.binary - 1];
 
 		hit->samples += row->count;
-		if (!profile_leaf(gatherer->namer.profile, stack)->symbol)
+		if (!namer->profile->frames.items[namer->frames.items[leaf].frame].symbol)
 			hit->unnamed_samples += row->count;
 	}
 	if (row->end != STACK_NOT_WALKED)
 		VECTOR_PUSH(&recording->endings, { stack, row->end, row->count });
 }
 
-/* Moves the counts of the rows from `first` on into the profile. */
+/* Moves the counts of at most SET_GROUP rows into the profile. */
 static void gather_rows(struct gatherer *gatherer, struct counter *counter, struct counter_map *map,
-			size_t first)
+			size_t first, size_t end)
 {
 	struct profile *profile = gatherer->namer.profile;
+	struct counted_row *rows = counter->rows.items;
+	struct profile_sample samples[SET_GROUP];
+	uint32_t ids[SET_GROUP];
+	size_t count = 0;
 
-	for (size_t i = first; i < counter->rows.count; i++) {
-		struct counted_row *row = &counter->rows.items[i];
-
+	for (size_t i = first; i < end; i++)
+		prefetch_location(&gatherer->namer, map->stacks.items[rows[i].callers],
+				  map->leaves.items[i]);
+	for (size_t i = first; i < end; i++) {
+		if (!rows[i].count)
+			continue;
+		samples[count++] = (struct profile_sample){
+			gather_event(gatherer, rows[i].event),
+			gather_thread(gatherer, rows[i].thread),
+			add_location(&gatherer->namer, map->stacks.items[rows[i].callers],
+				     map->leaves.items[i]),
+			rows[i].cpu,
+			rows[i].count,
+			rows[i].period,
+		};
+	}
+	if (count)
+		profile_add_samples(profile, samples, count, ids);
+	for (size_t i = first, added = 0; i < end; i++) {
 		/* Stitching can empty a new row, and then no moment refers to it. */
-		if (!row->count && i == map->rows.count && (profile->detail & DETAIL_TIMES))
-			VECTOR_PUSH(&map->rows, NOT_YET);
-		if (!row->count)
+		if (i == map->rows.count && (profile->detail & DETAIL_TIMES))
+			VECTOR_PUSH(&map->rows, rows[i].count ? ids[added] : NOT_YET);
+		if (!rows[i].count)
 			continue;
 
-		struct profile_sample sample = {
-			gather_event(gatherer, row->event),
-			gather_thread(gatherer, row->thread),
-			map->stacks.items[row->stack],
-			row->cpu,
-			row->count,
-			row->period,
-		};
-		struct profile_event *event = &profile->events.items[sample.event];
-		uint32_t index = profile_add_sample(profile, sample);
+		struct profile_event *event = &profile->events.items[samples[added].event];
 
-		if (i == map->rows.count && (profile->detail & DETAIL_TIMES))
-			VECTOR_PUSH(&map->rows, index);
-		event->samples += row->count;
-		event->period = saturating_add(event->period, row->period);
-		note_for_health(gatherer, counter, row, sample.stack);
-		row->count = row->period = 0;
+		event->samples += rows[i].count;
+		event->period = saturating_add(event->period, rows[i].period);
+		note_for_health(gatherer, &rows[i], samples[added++].stack, map->leaves.items[i]);
+		rows[i].count = rows[i].period = 0;
 	}
 }
 
@@ -201,6 +234,14 @@ static void add_bad_samples(struct bad_samples *total, struct bad_samples more)
 	total->count += more.count;
 }
 
+#define NAME_NEW(namer, table, ids)                                                                \
+	do {                                                                                       \
+		size_t known = (ids)->count, more = (table)->count - known;                        \
+		if (more)                                                                          \
+			namer_ask(namer, &(table)->items[known], more, sizeof(*(table)->items),    \
+				  VECTOR_EXTEND(ids, more));                                       \
+	} while (0)
+
 static void name_locations(struct gatherer *gatherer, bool is_end)
 {
 	for (size_t i = 0; i < gatherer->namer.jobs; i++) {
@@ -210,16 +251,14 @@ static void name_locations(struct gatherer *gatherer, bool is_end)
 			VECTOR_PUSH(&gatherer->maps, { 0 });
 		if (!counter)
 			continue;
-		for (size_t k = gatherer->maps.items[i].locations.count;
-		     k < counter->locations.count; k++)
-			VECTOR_PUSH(&gatherer->maps.items[i].locations,
-				    namer_add(&gatherer->namer, counter->locations.items[k]));
 		/* Their memory is better used by what comes next. */
 		if (is_end) {
 			hash_index_free(&counter->locations.index);
 			hash_index_free(&counter->stacks.index);
 			hash_index_free(&counter->rows.index);
 		}
+		NAME_NEW(&gatherer->namer, &counter->locations, &gatherer->maps.items[i].locations);
+		NAME_NEW(&gatherer->namer, &counter->rows, &gatherer->maps.items[i].leaves);
 	}
 	namer_resolve(&gatherer->namer);
 }
@@ -237,7 +276,10 @@ static void gather_counters(struct gatherer *gatherer, bool is_end)
 		if (!counter)
 			continue;
 		gather_stacks(gatherer, counter, map);
-		gather_rows(gatherer, counter, map, is_end ? 0 : map->rows.count);
+		for (size_t row = is_end ? 0 : map->rows.count; row < counter->rows.count;
+		     row += SET_GROUP)
+			gather_rows(gatherer, counter, map, row,
+				    MIN(row + SET_GROUP, counter->rows.count));
 		if (is_end) {
 			add_bad_samples(&recording->bad_chains, counter->bad_chains);
 			add_bad_samples(&recording->short_samples, counter->short_samples);

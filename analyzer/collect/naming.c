@@ -4,25 +4,36 @@
 #include "base/sort.h"
 #include "formats/profile/labels.h"
 
+struct name_request {
+	struct location location; /* sorted by its first word, the position */
+	location_name *name;
+};
+
 void namer_free(struct namer *namer)
 {
-	set_free(&namer->locations);
+	vector_free(&namer->requests);
 	vector_free(&namer->frames);
 }
 
-uint32_t namer_add(struct namer *namer, struct location location)
+void namer_ask(struct namer *namer, const void *items, size_t count, size_t item_size,
+	       location_name *names)
 {
-	struct named_location sought = { location };
+	struct name_request *requests = VECTOR_EXTEND(&namer->requests, count);
 
-	return SET_ADD_KEYED(&namer->locations, &sought, first_frame);
+	for (size_t i = 0; i < count; i++) {
+		memcpy(&requests[i].location, (const char *)items + i * item_size,
+		       sizeof(struct location));
+		requests[i].name = &names[i];
+	}
 }
 
-/* The new locations of one binary. */
+/* The requests in one binary. */
 struct lookup {
 	uint64_t rank; /* the largest first, so that no thread is left with it at the end */
-	struct recorded_binary *binary;
-	struct resolution *places;
+	struct recorded_binary *binary; /* NULL for those in none */
+	struct name_request *requests;
 	size_t count;
+	VECTOR(struct resolution) places; /* one for each position */
 };
 
 struct lookups {
@@ -33,20 +44,23 @@ struct lookups {
 static void resolve_binary(void *context, size_t index, UNUSED unsigned worker)
 {
 	const struct lookups *lookups = context;
-	const struct lookup *lookup = &lookups->list.items[index];
+	struct lookup *lookup = &lookups->list.items[index];
+	const struct name_request *requests = lookup->requests;
 	unsigned detail = lookups->namer->profile->detail;
 
-	binary_resolve(lookup->binary->binary, lookup->places, lookup->count,
-		       (detail & DETAIL_INLINES ? RESOLVE_INLINES : 0) |
-			       (detail & DETAIL_LINES ? RESOLVE_LINES : 0),
-		       lookups->namer->jobs);
-}
+	sort_by_key(lookup->requests, lookup->count, sizeof(*requests));
+	VECTOR_RESERVE(&lookup->places, lookup->count);
+	for (uint32_t i = 0; i < lookup->count; i++) {
+		uint64_t position = requests[i].location.position;
 
-static void add_frame(struct namer *namer, struct named_location *named, frame_id frame)
-{
-	if (!named->frame_count++)
-		named->first_frame = (uint32_t)namer->frames.count;
-	VECTOR_PUSH(&namer->frames, frame);
+		if (!i || position != requests[i - 1].location.position)
+			VECTOR_PUSH(&lookup->places, { .position = position });
+	}
+	if (lookup->binary)
+		binary_resolve(lookup->binary->binary, lookup->places.items, lookup->places.count,
+			       (detail & DETAIL_INLINES ? RESOLVE_INLINES : 0) |
+				       (detail & DETAIL_LINES ? RESOLVE_LINES : 0),
+			       lookups->namer->jobs);
 }
 
 static struct profile_frame bare_frame(struct location location)
@@ -87,14 +101,14 @@ enum {
 };
 
 static void add_frames(struct namer *namer, const struct recorded_binary *binary,
-		       const struct resolution *place, struct last_function last[REMEMBERED_DEPTHS])
+		       struct location location, const struct resolution *place,
+		       struct last_function last[REMEMBERED_DEPTHS])
 {
 	static const struct source_frame no_source;
 	struct profile *profile = namer->profile;
-	struct named_location *named = &namer->locations.items[place->tag];
 	const struct source_frame *outer =
 		place->frame_count ? &place->frames[place->frame_count - 1] : &no_source;
-	struct profile_frame frame = bare_frame(named->location);
+	struct profile_frame frame = bare_frame(location);
 
 	frame.binary = binary->id;
 	frame.address = place->address;
@@ -126,7 +140,8 @@ static void add_frames(struct namer *namer, const struct recorded_binary *binary
 			frame.file = profile_add_string(profile, source->file);
 			frame.line = source->line;
 		}
-		add_frame(namer, named, profile_add_frame(profile, frame));
+		VECTOR_PUSH(&namer->frames,
+			    { profile_add_frame(profile, frame), depth + 1 == count });
 	}
 }
 
@@ -138,63 +153,75 @@ static void add_binary(struct profile *profile, struct recorded_binary *binary)
 					recorded_build_id(binary->binary).hex);
 }
 
-struct sorted_location {
-	uint64_t key;
-	uint32_t index;
-};
-typedef VECTOR(struct sorted_location) sorted_locations;
-
-/* Names those outside any binary on the way. */
-static sorted_locations sort_by_binary(struct namer *namer)
+static void add_unmapped(struct namer *namer, struct location location)
 {
-	sorted_locations sorted = { 0 };
+	frame_id frame = location.kind & CHAIN_IS_TRUNCATION
+				 ? profile_add_marker(namer->profile, TRUNCATED_LABEL)
+				 : profile_add_frame(namer->profile, bare_frame(location));
 
-	for (; namer->named < namer->locations.count; namer->named++) {
-		struct named_location *named = &namer->locations.items[namer->named];
+	VECTOR_PUSH(&namer->frames, { frame, true });
+}
 
-		if (named->location.binary)
-			VECTOR_PUSH(&sorted, { named->location.position, (uint32_t)namer->named });
-		else if (named->location.kind & CHAIN_IS_TRUNCATION)
-			add_frame(namer, named,
-				  profile_add_marker(namer->profile, TRUNCATED_LABEL));
-		else
-			add_frame(namer, named,
-				  profile_add_frame(namer->profile, bare_frame(named->location)));
+static void answer(struct namer *namer, const struct lookup *lookup)
+{
+	struct last_function last[REMEMBERED_DEPTHS] = { 0 };
+	const struct resolution *place = lookup->places.items;
+	location_name name = 0;
+
+	if (lookup->binary && !lookup->binary->resolved)
+		add_binary(namer->profile, lookup->binary);
+	for (size_t i = 0; i < lookup->count; i++) {
+		const struct name_request *request = &lookup->requests[i];
+
+		if (!i || memcmp(&request->location, &request[-1].location,
+				 sizeof(struct location)) != 0) {
+			name = (location_name)namer->frames.count;
+			place += place->position != request->location.position;
+			if (lookup->binary)
+				add_frames(namer, lookup->binary, request->location, place, last);
+			else
+				add_unmapped(namer, request->location);
+		}
+		*request->name = name;
 	}
-	VECTOR_SORT_BY_KEY(&sorted);
-	VECTOR_EACH(item, &sorted)
-		item->key = namer->locations.items[item->index].location.binary;
-	VECTOR_SORT_BY_KEY(&sorted);
-	return sorted;
+}
+
+/* Returns the requests, with those of each binary together, and lists those stretches. */
+static struct name_request *group_by_binary(const struct namer *namer, struct lookups *lookups)
+{
+	size_t binaries = namer->recording->binaries.count + 1;
+	AUTO_FREE size_t *next = xcalloc(binaries, sizeof(*next));
+	struct name_request *grouped = xreallocarray(NULL, namer->requests.count, sizeof(*grouped));
+
+	VECTOR_EACH(request, &namer->requests)
+		next[request->location.binary]++;
+	for (size_t i = 0, start = 0; i < binaries; i++) {
+		size_t count = next[i];
+
+		if (count)
+			VECTOR_PUSH(&lookups->list,
+				    { ~(uint64_t)count,
+				      i ? &namer->recording->binaries.items[i - 1] : NULL,
+				      grouped + start, count });
+		next[i] = start;
+		start += count;
+	}
+	VECTOR_EACH(request, &namer->requests)
+		grouped[next[request->location.binary]++] = *request;
+	return grouped;
 }
 
 void namer_resolve(struct namer *namer)
 {
-	AUTO_VECTOR sorted_locations sorted = sort_by_binary(namer);
-	AUTO_FREE struct resolution *places = xcalloc(sorted.count, sizeof(*places));
 	struct lookups lookups = { namer };
+	AUTO_FREE struct name_request *grouped = group_by_binary(namer, &lookups);
 
-	for (size_t i = 0; i < sorted.count; i++) {
-		struct sorted_location item = sorted.items[i];
-
-		if (!i || item.key != sorted.items[i - 1].key)
-			VECTOR_PUSH(&lookups.list,
-				    { UINT64_MAX, &namer->recording->binaries.items[item.key - 1],
-				      &places[i] });
-		places[i].position = namer->locations.items[item.index].location.position;
-		places[i].tag = item.index;
-		VECTOR_LAST(&lookups.list).count++;
-		VECTOR_LAST(&lookups.list).rank--;
-	}
+	vector_free(&namer->requests);
 	VECTOR_SORT_BY_KEY(&lookups.list);
 	parallel_for(namer->jobs, lookups.list.count, resolve_binary, &lookups);
 	VECTOR_EACH(lookup, &lookups.list) {
-		struct last_function last[REMEMBERED_DEPTHS] = { 0 };
-
-		if (!lookup->binary->resolved)
-			add_binary(namer->profile, lookup->binary);
-		for (size_t i = 0; i < lookup->count; i++)
-			add_frames(namer, lookup->binary, &lookup->places[i], last);
+		answer(namer, lookup);
+		vector_free(&lookup->places);
 	}
 	vector_free(&lookups.list);
 }

@@ -3,24 +3,26 @@
 
 #include "analyzer/collect/counter.h"
 
-/* A location's frames, outermost first, in the namer's `frames`. */
-struct named_location {
-	struct location location;
-	uint32_t first_frame, frame_count;
+/* A location's frames are those in the namer's `frames` from its name on, up to the last one. */
+typedef uint32_t location_name;
+
+struct named_frame {
+	frame_id frame : 31;
+	bool is_last : 1;
 };
 
 struct namer {
 	struct profile *profile;
 	struct recording *recording;
 	unsigned jobs;
-	SET(struct named_location) locations;
-	size_t named; /* how many of them have their frames */
-	VECTOR(frame_id) frames;
+	VECTOR(struct name_request) requests;
+	VECTOR(struct named_frame) frames; /* outermost first */
 };
 
 void namer_free(struct namer *namer);
 
-/* Returns its index in `locations`. */
-uint32_t namer_add(struct namer *namer, struct location location);
-/* Gives frames to all that were added since the last call. */
+/* Asks for the names of `count` items that each begin with a location. */
+void namer_ask(struct namer *namer, const void *items, size_t count, size_t item_size,
+	       location_name *names);
+/* Fills in all the names that were asked for. */
 void namer_resolve(struct namer *namer);

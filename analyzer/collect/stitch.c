@@ -81,11 +81,12 @@ static const struct counted_row *row_of(const struct stitcher *stitcher, const s
 }
 
 /* Puts the locations of a row's frames in `inner`, without the mark of truncation. */
-static void list_locations(struct stitcher *stitcher, const struct counter *counter,
+static void list_locations(struct stitcher *stitcher, struct counter *counter,
 			   const struct counted_row *row)
 {
 	stitcher->inner.count = 0;
-	for (stack_id stack = row->stack; stack; stack = counter->stacks.items[stack].caller)
+	VECTOR_PUSH(&stitcher->inner, SET_ADD(&counter->locations, &row->leaf));
+	for (stack_id stack = row->callers; stack; stack = counter->stacks.items[stack].caller)
 		VECTOR_PUSH(&stitcher->inner, counter->stacks.items[stack].frame);
 	stitcher->inner.count -= row->end == STACK_TRUNCATED;
 }
@@ -97,7 +98,7 @@ static uint32_t add_shape(struct stitcher *stitcher, struct shape shape)
 	if (known != SET_ABSENT)
 		return known;
 
-	const struct counter *counter = stitcher->counters[shape.counter];
+	struct counter *counter = stitcher->counters[shape.counter];
 	const struct profile_stack *pointers = counter->stitch_log.stack_pointers.items;
 	const struct counted_row *row = row_of(stitcher, &shape);
 
@@ -227,11 +228,12 @@ static void move_sample(struct stitcher *stitcher, const struct step *step)
 		      (struct agreement){ shape->counter, step->lineages[0], step->lineages[1] });
 
 	list_locations(stitcher, counter, &key);
-	key.stack = agreement.callers;
+	key.callers = agreement.callers;
 	key.end = agreement.end;
 	key.count = key.period = 0;
-	for (size_t i = stitcher->inner.count; i--;)
-		key.stack = stack_table_add(&counter->stacks, key.stack, stitcher->inner.items[i]);
+	for (size_t i = stitcher->inner.count; i-- > 1;)
+		key.callers =
+			stack_table_add(&counter->stacks, key.callers, stitcher->inner.items[i]);
 
 	uint32_t index = SET_ADD_KEYED(&counter->rows, &key, count);
 	struct counted_row *row = &counter->rows.items[index];

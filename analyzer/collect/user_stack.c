@@ -58,7 +58,6 @@ enum stack_end complete_user_stack(struct user_stacks *stacks, const struct plac
 		stacks->unwinder = unwinder_create();
 	if (user < frames->count) {
 		input.user_ip = frames->items[user].address;
-		input.user_ip = frames->items[user].address;
 		add_frameless_caller(stacks->unwinder, &input, frames, user);
 		return end;
 	}

@@ -120,16 +120,34 @@ static inline void stack_table_init(stack_table *table)
  * A new stack's frames are added one after another, so most stacks directly follow their caller.
  * Those are found by looking there, and only the others go through the index.
  */
-ALWAYS_INLINE stack_id stack_table_add(stack_table *table, stack_id caller, frame_id frame)
+ALWAYS_INLINE stack_id stack_table_add_hashed(stack_table *table, struct profile_stack stack,
+					      uint32_t hash)
 {
-	struct profile_stack stack = { caller, frame };
-	stack_id next = caller + 1;
+	stack_id next = stack.caller + 1;
 
 	if (next == table->count)
 		VECTOR_PUSH(table, stack);
 	else if (memcmp(&table->items[next], &stack, sizeof(stack)) != 0)
-		return SET_ADD(table, &stack);
+		return SET_ADD_HASHED_(table, &stack, sizeof(stack), hash);
 	return next;
+}
+
+ALWAYS_INLINE stack_id stack_table_add(stack_table *table, stack_id caller, frame_id frame)
+{
+	struct profile_stack stack = { caller, frame };
+
+	return stack_table_add_hashed(table, stack, hash_key(&stack, sizeof(stack)));
+}
+
+/* Starts the cache misses of a stack_table_add() that is soon to come. */
+ALWAYS_INLINE void stack_table_prefetch(const stack_table *table, stack_id caller, frame_id frame)
+{
+	struct profile_stack stack = { caller, frame };
+
+	__builtin_prefetch(&table->items[caller + 1]);
+	if (table->index.slots)
+		__builtin_prefetch(
+			&table->index.slots[hash_key(&stack, sizeof(stack)) & table->index.mask]);
 }
 
 /* One name of one task. A thread that renames itself is two of these. */
@@ -238,6 +256,9 @@ frame_id profile_add_marker(struct profile *profile, const char *name);
 thread_id profile_add_thread(struct profile *profile, const char *comm, int32_t pid, int32_t tid);
 /* Adds its count and period to the row, but not to the event's totals. */
 uint32_t profile_add_sample(struct profile *profile, struct profile_sample sample);
+/* The same for at most SET_GROUP of them, but faster. */
+void profile_add_samples(struct profile *profile, const struct profile_sample *samples,
+			 size_t count, uint32_t *rows);
 /* `fields` may be NULL; its payload is copied. */
 void profile_add_moment(struct profile *profile, struct profile_moment moment,
 			const struct profile_fields *fields);
