@@ -96,6 +96,16 @@ static inline uint64_t cursor_varint(struct cursor *cursor)
 	}
 }
 
+/* Signed LEB128, in two's complement. */
+static inline uint64_t cursor_signed_varint(struct cursor *cursor)
+{
+	const uint8_t *start = cursor->pos;
+	uint64_t value = cursor_varint(cursor);
+	size_t bits = 7 * (size_t)(cursor->pos - start);
+
+	return bits && bits < 64 && value >> (bits - 1) ? value | UINT64_MAX << bits : value;
+}
+
 /* A string and its NUL. Without a NUL before the end: "" and an overrun. */
 static inline const char *cursor_string(struct cursor *cursor)
 {

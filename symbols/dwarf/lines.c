@@ -223,15 +223,6 @@ static void add_row(struct sequence *sequence)
 	sequence->previous = sequence->row;
 }
 
-static uint64_t read_signed_varint(struct cursor *cursor)
-{
-	const uint8_t *start = cursor->pos;
-	uint64_t value = cursor_varint(cursor);
-	size_t bits = 7 * (size_t)(cursor->pos - start);
-
-	return bits && bits < 64 && value >> (bits - 1) ? value | UINT64_MAX << bits : value;
-}
-
 /* Returns whether the sequence goes on. */
 static bool run_extended(struct cursor *program, struct sequence *sequence)
 {
@@ -259,7 +250,7 @@ static void run_standard(const struct line_table *table, uint8_t opcode, struct 
 		row->address += cursor_varint(program) * table->instruction_size;
 		break;
 	case DW_LNS_advance_line:
-		row->line += (uint32_t)read_signed_varint(program);
+		row->line += (uint32_t)cursor_signed_varint(program);
 		break;
 	case DW_LNS_set_file:
 		row->file = (uint32_t)cursor_varint(program);

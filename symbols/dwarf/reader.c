@@ -6,7 +6,7 @@
 
 struct debug_reader *debug_reader_open(const struct debug_source *source)
 {
-	Dwarf *dwarf = debug_handle_open(&source->own, SECTIONS_FOR_ENTRIES, source->binary_path);
+	Dwarf *dwarf = debug_handle_open(&source->own, source->binary_path);
 
 	if (!dwarf)
 		return NULL;
@@ -15,7 +15,7 @@ struct debug_reader *debug_reader_open(const struct debug_source *source)
 
 	*reader = (struct debug_reader){ source, dwarf, .names.demangle = source->demangle };
 	if (source->common.of[DEBUG_INFO].size || source->common.of[DEBUG_STR].size)
-		reader->common = debug_handle_open(&source->common, SECTIONS_FOR_ENTRIES, NULL);
+		reader->common = debug_handle_open(&source->common, NULL);
 	if (reader->common)
 		dwarf_setalt(dwarf, reader->common);
 	return reader;

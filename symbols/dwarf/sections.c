@@ -174,7 +174,7 @@ static size_t usable_size(const struct debug_sections *sections, enum debug_sect
 	return last ? (size_t)(last + 1 - section->bytes) : 0;
 }
 
-static bool describe(Elf *elf, const struct debug_sections *sections, unsigned wanted)
+static bool describe(Elf *elf, const struct debug_sections *sections)
 {
 	GElf_Ehdr header = { .e_type = sections->header.e_type,
 			     .e_machine = sections->header.e_machine,
@@ -186,15 +186,14 @@ static bool describe(Elf *elf, const struct debug_sections *sections, unsigned w
 	    !add_section(elf, SHT_STRTAB, LONGEST_NAME - 1, names, sizeof(names)))
 		return false;
 	for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++) {
-		size_t size = wanted >> i & 1 ? usable_size(sections, i) : 0;
+		size_t size = SECTIONS_FOR_ENTRIES >> i & 1 ? usable_size(sections, i) : 0;
 
 		if (size &&
 		    !add_section(elf, SHT_PROGBITS, i * LONGEST_NAME, sections->of[i].bytes, size))
 			return false;
 	}
 	/* libdw takes a file for DWARF only if it has more than strings, as dwz's may not. */
-	return wanted >> DEBUG_FRAME & 1 ||
-	       add_section(elf, SHT_PROGBITS, DEBUG_FRAME * LONGEST_NAME, "", 1);
+	return add_section(elf, SHT_PROGBITS, DEBUG_FRAME * LONGEST_NAME, "", 1);
 }
 
 __attribute__((noreturn)) static void run_out_of_memory(void)
@@ -202,7 +201,7 @@ __attribute__((noreturn)) static void run_out_of_memory(void)
 	memory_exhausted();
 }
 
-Dwarf *debug_handle_open(const struct debug_sections *sections, unsigned wanted, const char *path)
+Dwarf *debug_handle_open(const struct debug_sections *sections, const char *path)
 {
 	/* The new ELF file stays in memory. Its descriptor only tells libdw a path. */
 	AUTO_CLOSE int descriptor = path ? open(path, O_PATH | O_CLOEXEC) : -1;
@@ -213,7 +212,7 @@ Dwarf *debug_handle_open(const struct debug_sections *sections, unsigned wanted,
 	Elf *elf = elf_begin(descriptor, ELF_C_WRITE, NULL);
 	Dwarf *dwarf = NULL;
 
-	if (elf && describe(elf, sections, wanted))
+	if (elf && describe(elf, sections))
 		dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 	if (!dwarf) {
 		elf_check_memory();

@@ -56,8 +56,8 @@ struct cursor debug_section_at(const struct debug_sections *sections, enum debug
 			       uint64_t offset);
 
 /*
- * A libdw handle that sees only the `wanted` sections, which are inflated, and shares their bytes.
+ * A libdw handle that sees only SECTIONS_FOR_ENTRIES, which are inflated, and shares their bytes.
  * libdw seeks split DWARF beside `path`, which may be NULL. Returns NULL if it finds no DWARF.
  */
-Dwarf *debug_handle_open(const struct debug_sections *sections, unsigned wanted, const char *path);
+Dwarf *debug_handle_open(const struct debug_sections *sections, const char *path);
 void debug_handle_close(Dwarf *dwarf);

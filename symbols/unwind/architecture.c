@@ -1,6 +1,5 @@
 #include "symbols/unwind/architecture.h"
 
-#include <elf.h>
 #include <fnmatch.h>
 
 #define NO NO_REGISTER

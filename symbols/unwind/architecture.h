@@ -1,6 +1,8 @@
 /* What the unwinder needs to know of each processor. Registers go by their DWARF numbers. */
 #pragma once
 
+#include <elf.h>
+
 #include "base/macros.h"
 
 enum {

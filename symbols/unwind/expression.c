@@ -12,7 +12,8 @@ struct machine {
 	struct frame_state *state;
 	uint64_t values[MOST_VALUES];
 	size_t count;
-	bool failed, is_value;
+	struct cursor whole, code;
+	bool failed;
 };
 
 static void push(struct machine *machine, uint64_t value)
@@ -43,12 +44,12 @@ static int64_t as_signed(const struct machine *machine, uint64_t value)
 	return machine->state->architecture->word_size == 4 ? (int32_t)value : (int64_t)value;
 }
 
-static void push_register(struct machine *machine, uint64_t number, uint64_t offset)
+static void push_register(struct machine *machine, uint64_t number)
 {
 	uint64_t value = 0;
 
 	machine->failed |= !state_register(machine->state, number, &value);
-	push(machine, value + offset);
+	push(machine, value + cursor_signed_varint(&machine->code));
 }
 
 static void dereference(struct machine *machine, uint64_t size)
@@ -131,40 +132,69 @@ static void bury(struct machine *machine, size_t depth)
 	*place = top;
 }
 
-static void execute(struct machine *machine, const Dwarf_Op *operation, uint64_t cfa)
+static uint64_t read_constant(struct cursor *code, uint8_t operation)
 {
-	uint8_t atom = operation->atom;
+	switch (operation) {
+	case DW_OP_const1u:
+		return cursor_u8(code);
+	case DW_OP_const1s:
+		return (uint64_t)(int8_t)cursor_u8(code);
+	case DW_OP_const2u:
+		return cursor_u16(code);
+	case DW_OP_const2s:
+		return (uint64_t)(int16_t)cursor_u16(code);
+	case DW_OP_const4u:
+		return cursor_u32(code);
+	case DW_OP_const4s:
+		return (uint64_t)(int32_t)cursor_u32(code);
+	case DW_OP_constu:
+		return cursor_varint(code);
+	case DW_OP_consts:
+		return cursor_signed_varint(code);
+	default:
+		return cursor_u64(code);
+	}
+}
 
-	switch (atom) {
+static void branch(struct machine *machine, bool is_taken)
+{
+	int16_t distance = (int16_t)cursor_u16(&machine->code);
+	ptrdiff_t target = machine->code.pos - machine->whole.pos + distance;
+
+	if (is_taken && !machine->code.overrun) {
+		machine->code = machine->whole;
+		cursor_bytes(&machine->code, (uint64_t)target);
+	}
+}
+
+static void execute(struct machine *machine)
+{
+	struct cursor *code = &machine->code;
+	uint8_t operation = cursor_u8(code);
+
+	switch (operation) {
 	case DW_OP_lit0 ... DW_OP_lit31:
-		return push(machine, atom - DW_OP_lit0);
+		return push(machine, operation - DW_OP_lit0);
 	case DW_OP_const1u ... DW_OP_consts:
-		return push(machine, operation->number);
-	case DW_OP_call_frame_cfa:
-		return push(machine, cfa);
+		return push(machine, read_constant(code, operation));
 	case DW_OP_breg0 ... DW_OP_breg31:
-		return push_register(machine, atom - DW_OP_breg0, operation->number);
+		return push_register(machine, operation - DW_OP_breg0);
 	case DW_OP_bregx:
-		return push_register(machine, operation->number, operation->number2);
-	case DW_OP_reg0 ... DW_OP_reg31:
-	case DW_OP_regx:
-		machine->is_value = true;
-		return push_register(
-			machine, atom == DW_OP_regx ? operation->number : atom - DW_OP_reg0 + 0u,
-			0);
-	case DW_OP_stack_value:
-		machine->is_value = true;
-		return;
+		return push_register(machine, cursor_varint(code));
+	case DW_OP_skip:
+		return branch(machine, true);
+	case DW_OP_bra:
+		return branch(machine, pop(machine));
 	case DW_OP_deref:
 		return dereference(machine, machine->state->architecture->word_size);
 	case DW_OP_deref_size:
-		return dereference(machine, operation->number);
+		return dereference(machine, cursor_u8(code));
 	case DW_OP_dup:
 		return push(machine, peek(machine, 0));
 	case DW_OP_over:
 		return push(machine, peek(machine, 1));
 	case DW_OP_pick:
-		return push(machine, peek(machine, operation->number));
+		return push(machine, peek(machine, cursor_u8(code)));
 	case DW_OP_drop:
 		return (void)pop(machine);
 	case DW_OP_swap:
@@ -172,7 +202,7 @@ static void execute(struct machine *machine, const Dwarf_Op *operation, uint64_t
 	case DW_OP_rot:
 		return bury(machine, 2);
 	case DW_OP_plus_uconst:
-		return push(machine, pop(machine) + operation->number);
+		return push(machine, pop(machine) + cursor_varint(code));
 	case DW_OP_neg:
 		return push(machine, -pop(machine));
 	case DW_OP_not:
@@ -185,38 +215,22 @@ static void execute(struct machine *machine, const Dwarf_Op *operation, uint64_t
 	case DW_OP_nop:
 		return;
 	default:
-		return push(machine, combine(machine, atom));
+		return push(machine, combine(machine, operation));
 	}
 }
 
-/* The index of the operation that a branch leads to, or the count if it leads to the end. */
-static size_t branch_target(struct expression expression, const Dwarf_Op *branch)
+bool state_evaluate(struct frame_state *state, struct expression expression, const uint64_t *cfa,
+		    uint64_t *result)
 {
-	uint64_t offset = branch->offset + 3 + (uint64_t)(int16_t)branch->number;
-	size_t index = 0;
+	struct cursor code = cursor_over(expression.bytes, expression.size, state->swapped);
+	struct machine machine = { .state = state, .whole = code, .code = code };
 
-	while (index < expression.count && expression.operations[index].offset != offset)
-		index++;
-	return index;
-}
-
-enum evaluation state_evaluate(struct frame_state *state, struct expression expression,
-			       uint64_t cfa, uint64_t *result)
-{
-	struct machine machine = { .state = state };
-
-	for (size_t at = 0, steps = 0; at < expression.count && !machine.failed; steps++) {
-		const Dwarf_Op *operation = &expression.operations[at++];
-
-		if (steps == MOST_STEPS || expression.count > MOST_STEPS)
-			return EVALUATION_FAILED;
-		if (operation->atom != DW_OP_skip && operation->atom != DW_OP_bra)
-			execute(&machine, operation, cfa);
-		else if (operation->atom == DW_OP_skip || pop(&machine))
-			at = branch_target(expression, operation);
+	if (cfa)
+		push(&machine, *cfa);
+	for (size_t steps = 1; cursor_left(&machine.code) && !machine.failed; steps++) {
+		execute(&machine);
+		machine.failed |= machine.code.overrun || steps == MOST_STEPS;
 	}
 	*result = pop(&machine);
-	if (machine.failed)
-		return EVALUATION_FAILED;
-	return machine.is_value ? EVALUATION_VALUE : EVALUATION_ADDRESS;
+	return !machine.failed;
 }

@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include <elfutils/libdw.h>
-
+#include "base/cursor.h"
 #include "symbols/unwind/architecture.h"
 
 enum rule_kind {
@@ -16,8 +15,8 @@ enum rule_kind {
 };
 
 struct expression {
-	const Dwarf_Op *operations;
-	size_t count;
+	const uint8_t *bytes;
+	size_t size;
 };
 
 struct saved_register {
@@ -25,9 +24,23 @@ struct saved_register {
 	int32_t offset; /* from the CFA */
 };
 
-struct computed_register {
-	uint8_t number;
-	struct expression location;
+enum register_how {
+	IS_UNCHANGED,
+	IS_UNDEFINED,
+	IS_REGISTER,
+	IS_CFA_PLUS,
+	AT_CFA_PLUS,
+	IS_EXPRESSION,
+	AT_EXPRESSION
+};
+
+/* The general form, which few registers need. */
+struct register_rule {
+	uint8_t number, how;
+	union {
+		uint64_t operand;
+		struct expression expression;
+	};
 };
 
 /* A register that is neither saved nor computed keeps its value. */
@@ -38,7 +51,7 @@ struct unwind_rule {
 	uint8_t saved_count, computed_count;
 	int32_t cfa_offset;
 	struct expression cfa_expression;
-	const struct computed_register *computed;
+	const struct register_rule *computed;
 	struct saved_register saved[];
 };
 

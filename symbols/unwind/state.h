@@ -1,7 +1,6 @@
 /* The registers of the frame being unwound, and the copy of the stack that they point into. */
 #pragma once
 
-#include "base/cursor.h"
 #include "symbols/unwind/rule.h"
 
 struct frame_state {
@@ -43,12 +42,6 @@ ALWAYS_INLINE bool state_load(struct frame_state *state, uint64_t address, uint6
 	return true;
 }
 
-enum evaluation {
-	EVALUATION_FAILED,
-	EVALUATION_ADDRESS,
-	EVALUATION_VALUE
-};
-
-/* Runs a DWARF expression. */
-enum evaluation state_evaluate(struct frame_state *state, struct expression expression,
-			       uint64_t cfa, uint64_t *result);
+/* Runs a DWARF expression, which starts with `*cfa` on its stack unless that is NULL. */
+bool state_evaluate(struct frame_state *state, struct expression expression, const uint64_t *cfa,
+		    uint64_t *result);

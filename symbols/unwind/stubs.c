@@ -89,6 +89,12 @@ static bool sets_x86_frame_pointer(struct code_place code, size_t at)
 	return HAS(code, at, "\x55\x48\x89\xe5") || HAS(code, at, "\x55\x89\xe5");
 }
 
+/* i386 code finds its own address by a call of `mov (%esp), REGISTER; ret`. */
+static bool is_x86_pc_thunk(struct code_place code)
+{
+	return HAS(code, code.at, "\x8b") && HAS(code, code.at + 2, "\x24\xc3");
+}
+
 bool rule_for_frame_edge(const struct architecture *architecture, struct code_place code,
 			 struct unwind_rule *rule)
 {
@@ -99,7 +105,7 @@ bool rule_for_frame_edge(const struct architecture *architecture, struct code_pl
 
 		pushed = sets_x86_frame_pointer(code, code.at - 1);
 		at_edge = pushed || sets_x86_frame_pointer(code, code.at + landing_pad) ||
-			  HAS(code, code.at, "\xc3");
+			  is_x86_pc_thunk(code) || HAS(code, code.at, "\xc3");
 	} else if (architecture->machine == EM_AARCH64) {
 		at_edge = HAS(code, code.at, "\xc0\x03\x5f\xd6"); /* ret */
 	} else {

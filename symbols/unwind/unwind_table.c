@@ -1,12 +1,11 @@
 #include "symbols/unwind/unwind_table.h"
 
-#include <dwarf.h>
+#include <stdatomic.h>
 
-#include "base/arena.h"
 #include "base/parallel.h"
-#include "base/set.h"
 #include "base/sort.h"
 #include "symbols/dwarf/sections.h"
+#include "symbols/unwind/cfi.h"
 #include "symbols/unwind/stubs.h"
 
 enum {
@@ -22,25 +21,19 @@ struct code_range {
 
 typedef VECTOR(struct code_range) code_ranges;
 
-struct known_rule {
-	uint64_t position, is_return;
-	const struct unwind_rule *rule;
-};
-
 struct unwind_table {
 	const struct elf_file *runtime;
 	const struct architecture *architecture;
 	code_ranges segments, plts;
+	struct cfi eh_frame;
 
-	pthread_mutex_t lock; /* guards all below */
-	Elf *elf;
-	Dwarf_CFI *eh_frame, *debug_frame;
-	const struct elf_file *(*find_debug_file)(void *context); /* NULL once it has been tried */
+	/* Few binaries have a .debug_frame, and it is sought only for code that .eh_frame lacks. */
+	atomic_bool has_sought_debug_frame;
+	pthread_mutex_t seeking;
+	const struct elf_file *(*find_debug_file)(void *context);
 	void *context;
 	struct debug_sections debug_sections;
-	Dwarf *debug_handle;
-	SET(struct known_rule) known;
-	struct arena rules;
+	struct cfi debug_frame;
 };
 
 const struct unwind_rule unwind_no_rule = { .kind = RULE_NONE };
@@ -61,18 +54,18 @@ static void find_segments(struct unwind_table *table)
 	VECTOR_SORT_BY_KEY(&table->segments);
 }
 
-static void find_plts(struct unwind_table *table)
+static void find_plts(struct unwind_table *table, Elf *elf)
 {
 	size_t strings;
 	GElf_Shdr header;
 
-	if (elf_getshdrstrndx(table->elf, &strings) != 0)
+	if (elf_getshdrstrndx(elf, &strings) != 0)
 		return;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(table->elf, section));) {
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
 		if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR))
 			continue;
 
-		const char *name = elf_strptr(table->elf, strings, header.sh_name);
+		const char *name = elf_strptr(elf, strings, header.sh_name);
 
 		if (name && (!strncmp(name, ".plt", 4) || !strcmp(name, ".iplt")))
 			add_code(table, &table->plts,
@@ -82,9 +75,36 @@ static void find_plts(struct unwind_table *table)
 	VECTOR_SORT_BY_KEY(&table->plts);
 }
 
-static Elf *private_handle(const struct elf_file *file)
+/* The way that a running program finds its tables, which needs no section headers. */
+static bool find_indexed_eh_frame(struct cfi *cfi, const struct elf_file *file)
 {
-	return elf_memory((char *)file->image, file->image_size);
+	uint64_t entries = 0;
+	GElf_Phdr header;
+
+	for (int i = 0; !entries && gelf_getphdr(file->elf, i, &header); i++)
+		if (header.p_type == PT_GNU_EH_FRAME)
+			entries = cfi_use_index(
+				cfi, elf_file_bytes(file, header.p_offset, header.p_filesz),
+				header.p_vaddr);
+	VECTOR_EACH(segment, &file->segments) {
+		if (entries && entries - segment->p_vaddr < segment->p_filesz) {
+			cfi->bytes = elf_file_bytes(file, segment->p_offset, segment->p_filesz);
+			cfi->address = segment->p_vaddr;
+			return true;
+		}
+	}
+	return false;
+}
+
+static void find_eh_frame(struct cfi *cfi, const struct elf_file *file)
+{
+	GElf_Shdr header;
+
+	if (find_indexed_eh_frame(cfi, file) || !elf_file_section(file, ".eh_frame", &header))
+		return;
+	cfi->bytes = elf_file_bytes(file, header.sh_offset, header.sh_size);
+	cfi->address = header.sh_addr;
+	cfi_build_index(cfi);
 }
 
 struct unwind_table *unwind_table_open(const struct elf_file *runtime,
@@ -92,22 +112,23 @@ struct unwind_table *unwind_table_open(const struct elf_file *runtime,
 				       void *context)
 {
 	struct unwind_table *table = xmalloc(sizeof(*table));
+	const struct architecture *architecture = architecture_of_elf(
+		runtime->header.e_machine, runtime->header.e_ident[EI_CLASS] == ELFCLASS32);
 
 	*table = (struct unwind_table){
 		.runtime = runtime,
-		.architecture = architecture_of_elf(
-			runtime->header.e_machine, runtime->header.e_ident[EI_CLASS] == ELFCLASS32),
-		/* It is held for a microsecond, which is less than it takes to sleep. */
-		.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
-		.elf = private_handle(runtime),
+		.architecture = architecture,
+		.eh_frame = { architecture },
+		.seeking = PTHREAD_MUTEX_INITIALIZER,
 		.find_debug_file = find_debug_file,
 		.context = context,
+		.debug_frame = { architecture, .is_debug_frame = true },
 	};
-	if (table->elf && table->architecture) {
+	if (architecture) {
 		find_segments(table);
-		find_plts(table);
-		table->eh_frame = dwarf_getcfi_elf(table->elf);
-		debug_sections_find(&table->debug_sections, runtime, table->elf);
+		find_plts(table, runtime->elf);
+		find_eh_frame(&table->eh_frame, runtime);
+		debug_sections_find(&table->debug_sections, runtime, runtime->elf);
 	}
 	return table;
 }
@@ -116,133 +137,42 @@ void unwind_table_close(struct unwind_table *table)
 {
 	if (!table)
 		return;
-	dwarf_cfi_end(table->eh_frame);
-	debug_handle_close(table->debug_handle);
+	cfi_free(&table->eh_frame);
+	cfi_free(&table->debug_frame);
 	debug_sections_free(&table->debug_sections);
-	elf_end(table->elf);
 	vector_free(&table->segments);
 	vector_free(&table->plts);
-	set_free(&table->known);
-	arena_free(&table->rules);
 	free(table);
 }
 
-static Dwarf_CFI *debug_frame(struct unwind_table *table)
+static void seek_debug_frame(struct unwind_table *table)
 {
 	struct debug_sections *sections = &table->debug_sections;
 
 	if (!sections->of[DEBUG_FRAME].size && table->find_debug_file) {
-		const struct elf_file *file = TAKE(table->find_debug_file)(table->context);
-		Elf *elf = file ? private_handle(file) : NULL;
+		const struct elf_file *file = table->find_debug_file(table->context);
+		/* Another thread may be using the file's own handle. */
+		Elf *elf = file ? elf_memory((char *)file->image, file->image_size) : NULL;
 
-		if (elf) {
-			debug_sections_free(sections);
+		if (elf)
 			debug_sections_find(sections, file, elf);
-		}
 		elf_end(elf);
 	}
-	if (sections->of[DEBUG_FRAME].size && !table->debug_handle) {
-		debug_sections_inflate(sections, SECTIONS_FOR_FRAMES, 1);
-		table->debug_handle = debug_handle_open(sections, SECTIONS_FOR_FRAMES, NULL);
-		table->debug_frame = dwarf_getcfi(table->debug_handle);
+	debug_sections_inflate(sections, SECTIONS_FOR_FRAMES, 1);
+	table->debug_frame.bytes = debug_section_at(sections, DEBUG_FRAME, 0);
+	cfi_build_index(&table->debug_frame);
+}
+
+static const struct cfi *debug_frame(struct unwind_table *table)
+{
+	if (!table->has_sought_debug_frame) {
+		LOCK_SCOPE(&table->seeking);
+
+		if (!table->has_sought_debug_frame)
+			seek_debug_frame(table);
+		table->has_sought_debug_frame = true;
 	}
-	return table->debug_frame;
-}
-
-static bool fits_offset(uint64_t number)
-{
-	return (int64_t)number == (int32_t)number;
-}
-
-/* libdw keeps an expression as long as the table, but spells simple rules in the caller's array. */
-static struct expression keep_expression(struct unwind_table *table, const Dwarf_Op *operations,
-					 size_t count)
-{
-	if (count <= 3)
-		operations = arena_copy(&table->rules, operations, count * sizeof(*operations));
-	return (struct expression){ operations, count };
-}
-
-static bool read_cfa(struct unwind_table *table, Dwarf_Frame *frame, struct unwind_rule *rule)
-{
-	Dwarf_Op *operations;
-	size_t count;
-
-	if (dwarf_frame_cfa(frame, &operations, &count) != 0 || !count)
-		return false;
-	if (count == 1 && operations->atom == DW_OP_bregx && operations->number < REGISTER_COUNT &&
-	    fits_offset(operations->number2)) {
-		rule->cfa_register = (uint8_t)operations->number;
-		rule->cfa_offset = (int32_t)operations->number2;
-	} else {
-		rule->cfa_register = NO_REGISTER;
-		rule->cfa_expression = keep_expression(table, operations, count);
-	}
-	return true;
-}
-
-static bool read_registers(struct unwind_table *table, Dwarf_Frame *frame, struct unwind_rule *rule)
-{
-	struct computed_register computed[REGISTER_COUNT];
-
-	for (uint8_t number = 0; number < table->architecture->table_registers; number++) {
-		Dwarf_Op room[3], *operations;
-		size_t count;
-
-		if (dwarf_frame_register(frame, number, room, &operations, &count) != 0)
-			return false;
-		if (!count) {
-			/*
-			 * libdw calls many registers undefined that a table merely leaves out, so
-			 * that only counts for the return address.
-			 */
-			if (operations && number == rule->return_register &&
-			    (number == table->architecture->link ||
-			     number == table->architecture->pc))
-				rule->kind = RULE_ROOT;
-			continue;
-		}
-
-		bool at_cfa = operations[0].atom == DW_OP_call_frame_cfa;
-
-		if (at_cfa && count == 1)
-			rule_add_saved(rule, number, 0);
-		else if (at_cfa && count == 2 && operations[1].atom == DW_OP_plus_uconst &&
-			 fits_offset(operations[1].number))
-			rule_add_saved(rule, number, (int32_t)operations[1].number);
-		else if (number != table->architecture->sp || !at_cfa || count != 2 ||
-			 operations[1].atom != DW_OP_stack_value) /* sp = CFA goes without saying */
-			computed[rule->computed_count++] = (struct computed_register){
-				number, keep_expression(table, operations, count)
-			};
-	}
-	if (rule->computed_count)
-		rule->computed = arena_copy(&table->rules, computed,
-					    rule->computed_count * sizeof(*computed));
-	return true;
-}
-
-static bool read_rule(struct unwind_table *table, Dwarf_CFI *cfi, uint64_t address,
-		      struct unwind_rule *rule)
-{
-	AUTO_FREE Dwarf_Frame *frame = NULL;
-	Dwarf_Addr start;
-	bool is_signal;
-
-	if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame) != 0)
-		return false;
-
-	int return_register = dwarf_frame_info(frame, &start, NULL, &is_signal);
-
-	if (return_register < 0 || return_register >= table->architecture->table_registers)
-		return false;
-	rule->kind = is_signal ? RULE_SIGNAL : RULE_CALL;
-	rule->return_register = (uint8_t)return_register;
-	if (read_registers(table, frame, rule) &&
-	    (rule->kind == RULE_ROOT || read_cfa(table, frame, rule)))
-		return true;
-	*rule = unwind_no_rule;
-	return false;
+	return &table->debug_frame;
 }
 
 static struct code_place place_in(const struct unwind_table *table, const struct code_range *range,
@@ -253,7 +183,7 @@ static struct code_place place_in(const struct unwind_table *table, const struct
 }
 
 static void find_rule(struct unwind_table *table, uint64_t position, bool is_return,
-		      struct unwind_rule *rule)
+		      struct unwind_rule *rule, struct arena *arena)
 {
 	/* A call that never returns can be the last instruction of its function. */
 	uint64_t within = position - is_return;
@@ -275,8 +205,8 @@ static void find_rule(struct unwind_table *table, uint64_t position, bool is_ret
 		rule_for_plt(architecture, place_in(table, plt, position), plt->binds_lazily, rule);
 		return;
 	}
-	if (read_rule(table, table->eh_frame, address, rule) ||
-	    read_rule(table, debug_frame(table), address, rule))
+	if (cfi_read_rule(&table->eh_frame, address, rule, arena) ||
+	    cfi_read_rule(debug_frame(table), address, rule, arena))
 		return;
 	if (entry && address - entry < ENTRY_CODE_SIZE)
 		rule->kind = RULE_ROOT;
@@ -286,23 +216,15 @@ static void find_rule(struct unwind_table *table, uint64_t position, bool is_ret
 
 const struct unwind_rule *unwind_table_rule(struct unwind_table *table,
 					    const struct architecture *architecture,
-					    uint64_t position, bool is_return)
+					    uint64_t position, bool is_return, struct arena *arena)
 {
-	if (architecture != table->architecture)
+	union rule_draft draft = { 0 };
+
+	if (architecture == table->architecture)
+		find_rule(table, position, is_return, &draft.rule, arena);
+	if (draft.rule.kind == RULE_NONE)
 		return &unwind_no_rule;
-
-	LOCK_SCOPE(&table->lock);
-	struct known_rule *known =
-		SET_ENTRY(&table->known, (&(struct known_rule){ position, is_return }), rule);
-
-	if (!known->rule) {
-		union rule_draft draft = { 0 };
-
-		find_rule(table, position, is_return, &draft.rule);
-		known->rule =
-			arena_copy(&table->rules, &draft,
-				   sizeof(draft.rule) +
-					   draft.rule.saved_count * sizeof(struct saved_register));
-	}
-	return known->rule;
+	return arena_copy(arena, &draft,
+			  sizeof(draft.rule) +
+				  draft.rule.saved_count * sizeof(struct saved_register));
 }

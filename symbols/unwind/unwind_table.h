@@ -1,6 +1,7 @@
 /* One binary's call frame information. */
 #pragma once
 
+#include "base/arena.h"
 #include "symbols/elf/elf_file.h"
 #include "symbols/unwind/rule.h"
 
@@ -8,7 +9,7 @@ struct unwind_table;
 
 /*
  * `runtime` is the file that ran. `find_debug_file` is called, once at most, when .debug_frame is
- * worth looking for. The table makes its own handles over the images, which it borrows.
+ * worth looking for. The table borrows both, and uses `runtime`'s handle only here.
  */
 struct unwind_table *unwind_table_open(const struct elf_file *runtime,
 				       const struct elf_file *(*find_debug_file)(void *context),
@@ -17,11 +18,11 @@ void unwind_table_close(struct unwind_table *table);
 
 /*
  * The rule at `position`, which is a return address if `is_return`. It is never NULL, and lives as
- * long as the table. Any thread may ask; calls take turns, so callers keep what they are given.
+ * long as the table and `arena` do. Any thread may ask.
  */
 const struct unwind_rule *unwind_table_rule(struct unwind_table *table,
 					    const struct architecture *architecture,
-					    uint64_t position, bool is_return);
+					    uint64_t position, bool is_return, struct arena *arena);
 
 /* RULE_NONE, for code without a table. */
 extern const struct unwind_rule unwind_no_rule;

@@ -1,28 +1,42 @@
 #include "symbols/unwind/unwinder.h"
 
+#include "base/set.h"
 #include "symbols/unwind/state.h"
 #include "symbols/unwind/unwind_table.h"
 
 enum {
-	CACHE_BITS = 15,
+	CACHE_BITS = 14,
 	/* A frame pointer further than this above the stack pointer is some other number. */
 	LARGEST_FRAME = 1 << 20
 };
 
-/*
- * The owner is an address space, or a binary, whose rules then serve each process that maps it.
- * Tables keep every rule, so an entry that is pushed out costs only a lock and a look-up.
- */
+/* An entry that is pushed out of the cache is found again among the binary's known rules. */
 struct cached_rule {
-	const void *owner;
+	const void *space;
 	uint64_t key;
 	const struct unwind_rule *rule;
+};
+
+/* It serves each process that maps the binary. */
+struct known_rule {
+	const struct binary *binary;
+	uint64_t key;
+	const struct unwind_rule *rule;
+};
+
+/* Asking the binary each time would take its lock. */
+struct known_table {
+	const struct binary *binary;
+	struct unwind_table *table;
 };
 
 struct unwinder {
 	/* Remembered, because finding one takes longer than unwinding. */
 	const char *architecture_name;
 	const struct architecture *architectures[2]; /* 64-bit, then 32-bit */
+	SET(struct known_table) tables;
+	SET(struct known_rule) rules;
+	struct arena rule_memory;
 	struct cached_rule cache[1 << CACHE_BITS];
 	struct unwound_frame frames[UNWIND_MOST_FRAMES];
 };
@@ -34,6 +48,9 @@ struct unwinder *unwinder_create(void)
 
 void unwinder_destroy(struct unwinder *unwinder)
 {
+	set_free(&unwinder->tables);
+	set_free(&unwinder->rules);
+	arena_free(&unwinder->rule_memory);
 	free(unwinder);
 }
 
@@ -43,11 +60,15 @@ ALWAYS_INLINE uint64_t cache_key(uint64_t address, bool is_return, bool is_32_bi
 	return address << 2 | (uint64_t)is_32_bit << 1 | is_return;
 }
 
-ALWAYS_INLINE struct cached_rule *cache_slot(struct unwinder *unwinder, const void *owner,
-					     uint64_t key)
+static struct unwind_table *table_of(struct unwinder *unwinder, struct binary *binary)
 {
-	return &unwinder->cache[(key ^ (uintptr_t)owner << 16) * 0x9e3779b97f4a7c15u >>
-				(64 - CACHE_BITS)];
+	size_t count = unwinder->tables.count;
+	struct known_table *known =
+		SET_ENTRY(&unwinder->tables, &(struct known_table){ binary }, table);
+
+	if (unwinder->tables.count > count)
+		known->table = binary_unwind_table(binary);
+	return known->table;
 }
 
 static const struct unwind_rule *rule_from_mapping(struct unwinder *unwinder,
@@ -60,24 +81,19 @@ static const struct unwind_rule *rule_from_mapping(struct unwinder *unwinder,
 		return NULL;
 
 	uint64_t position = address - mapping.bias;
+	struct unwind_table *table = mapping.binary ? table_of(unwinder, mapping.binary) : NULL;
 
-	if (!mapping.binary || position >> 62)
+	if (!table || position >> 62)
 		return &unwind_no_rule;
 
-	uint64_t key = cache_key(position, is_return, sample->is_32_bit);
-	struct cached_rule *slot = cache_slot(unwinder, mapping.binary, key);
+	struct known_rule sought = { mapping.binary,
+				     cache_key(position, is_return, sample->is_32_bit) };
+	struct known_rule *known = SET_ENTRY(&unwinder->rules, &sought, rule);
 
-	if (slot->owner != mapping.binary || slot->key != key) {
-		struct unwind_table *table = binary_unwind_table(mapping.binary);
-		const struct architecture *architecture =
-			unwinder->architectures[sample->is_32_bit];
-
-		*slot = (struct cached_rule){ mapping.binary, key,
-					      table ? unwind_table_rule(table, architecture,
-									position, is_return)
-						    : &unwind_no_rule };
-	}
-	return slot->rule;
+	if (!known->rule)
+		known->rule = unwind_table_rule(table, unwinder->architectures[sample->is_32_bit],
+						position, is_return, &unwinder->rule_memory);
+	return known->rule;
 }
 
 /* NULL if no code is mapped there. */
@@ -86,11 +102,12 @@ ALWAYS_INLINE const struct unwind_rule *rule_at(struct unwinder *unwinder,
 						uint64_t address, bool is_return)
 {
 	uint64_t key = cache_key(address, is_return, sample->is_32_bit);
-	struct cached_rule *slot = cache_slot(unwinder, sample->space, key);
+	uint64_t hash = (key ^ (uintptr_t)sample->space << 16) * 0x9e3779b97f4a7c15u;
+	struct cached_rule *slot = &unwinder->cache[hash >> (64 - CACHE_BITS)];
 
 	if (UNLIKELY(address >> 62))
 		return NULL;
-	if (UNLIKELY(slot->owner != sample->space || slot->key != key)) {
+	if (UNLIKELY(slot->space != sample->space || slot->key != key)) {
 		const struct unwind_rule *rule =
 			rule_from_mapping(unwinder, sample, address, is_return);
 
@@ -148,7 +165,7 @@ ALWAYS_INLINE bool find_cfa(struct frame_state *state, const struct unwind_rule 
 	const struct architecture *architecture = state->architecture;
 
 	if (UNLIKELY(rule->cfa_register == NO_REGISTER))
-		return state_evaluate(state, rule->cfa_expression, 0, cfa) != EVALUATION_FAILED;
+		return state_evaluate(state, rule->cfa_expression, NULL, cfa);
 	if (UNLIKELY(state->sp_is_a_bound) && rule->cfa_register == architecture->sp) {
 		/* The frame pointer points at where this frame saved its caller's. */
 		const struct saved_register *saved = find_saved(rule, architecture->fp);
@@ -176,7 +193,26 @@ ALWAYS_INLINE void restore(struct frame_state *state, unsigned number, uint64_t 
 		state->known &= ~(1ull << number);
 }
 
-/* Each expression sees the registers as they were before any was restored. */
+/* A value or an address, as the rule has it. */
+static bool compute(struct frame_state *state, const struct register_rule *rule, uint64_t cfa,
+		    uint64_t *result)
+{
+	switch (rule->how) {
+	case IS_REGISTER:
+		return state_register(state, rule->operand, result);
+	case IS_CFA_PLUS:
+	case AT_CFA_PLUS:
+		*result = cfa + rule->operand;
+		return true;
+	case IS_EXPRESSION:
+	case AT_EXPRESSION:
+		return state_evaluate(state, rule->expression, &cfa, result);
+	default:
+		return false;
+	}
+}
+
+/* Each rule sees the registers as they were before any was restored. */
 static void compute_registers(struct frame_state *state, const struct unwind_rule *rule,
 			      uint64_t cfa)
 {
@@ -185,17 +221,15 @@ static void compute_registers(struct frame_state *state, const struct unwind_rul
 
 	state_set_register(state, state->architecture->sp, cfa);
 	for (size_t i = 0; i < rule->computed_count; i++) {
-		const struct computed_register *computed = &rule->computed[i];
+		const struct register_rule *computed = &rule->computed[i];
 		uint64_t result;
-		enum evaluation evaluation =
-			state_evaluate(&before, computed->location, cfa, &result);
 
-		if (evaluation == EVALUATION_ADDRESS)
-			restore(state, computed->number, result, sp);
-		else if (evaluation == EVALUATION_VALUE)
-			state_set_register(state, computed->number, result);
-		else
+		if (!compute(&before, computed, cfa, &result))
 			state->known &= ~(1ull << computed->number);
+		else if (computed->how == AT_CFA_PLUS || computed->how == AT_EXPRESSION)
+			restore(state, computed->number, result, sp);
+		else
+			state_set_register(state, computed->number, result);
 	}
 	state->ran_out |= before.ran_out;
 }

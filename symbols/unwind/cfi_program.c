@@ -1,0 +1,233 @@
+/* Runs an entry's instructions up to an address, and makes a rule of the row that holds there. */
+#include <dwarf.h>
+
+#include "symbols/unwind/cfi.h"
+
+enum {
+	MOST_REMEMBERED_ROWS = 8
+};
+
+struct row {
+	uint64_t cfa_register, cfa_offset;
+	struct expression cfa_expression;
+	/* The last takes the rules of all registers that we do not follow. */
+	struct register_rule registers[REGISTER_COUNT + 1];
+};
+
+struct program {
+	const struct cfi *cfi;
+	struct cfi_entry entry;
+	uint64_t location;
+	struct row row, initial, remembered[MOST_REMEMBERED_ROWS];
+	size_t remembered_count;
+};
+
+static size_t slot_of(const struct program *program, uint64_t number)
+{
+	return number < program->cfi->architecture->table_registers ? number : REGISTER_COUNT;
+}
+
+static struct expression read_expression(struct cursor *code)
+{
+	struct cursor bytes = cursor_slice(code, cursor_varint(code));
+
+	return (struct expression){ bytes.pos, cursor_left(&bytes) };
+}
+
+/* The instructions whose first operand is the register that they describe. */
+static void describe_register(struct program *program, uint8_t opcode, uint64_t number,
+			      struct cursor *code)
+{
+	size_t slot = slot_of(program, number);
+	struct register_rule rule = { .number = (uint8_t)slot };
+	uint64_t factor = program->entry.data_factor;
+
+	switch (opcode) {
+	case DW_CFA_offset_extended:
+	case DW_CFA_val_offset:
+		rule.how = opcode == DW_CFA_val_offset ? IS_CFA_PLUS : AT_CFA_PLUS;
+		rule.operand = cursor_varint(code) * factor;
+		break;
+	case DW_CFA_offset_extended_sf:
+	case DW_CFA_val_offset_sf:
+		rule.how = opcode == DW_CFA_val_offset_sf ? IS_CFA_PLUS : AT_CFA_PLUS;
+		rule.operand = cursor_signed_varint(code) * factor;
+		break;
+	case DW_CFA_GNU_negative_offset_extended:
+		rule.how = AT_CFA_PLUS;
+		rule.operand = -cursor_varint(code) * factor;
+		break;
+	case DW_CFA_register:
+		rule.how = IS_REGISTER;
+		rule.operand = cursor_varint(code);
+		break;
+	case DW_CFA_expression:
+	case DW_CFA_val_expression:
+		rule.how = opcode == DW_CFA_expression ? AT_EXPRESSION : IS_EXPRESSION;
+		rule.expression = read_expression(code);
+		break;
+	case DW_CFA_restore_extended:
+		rule = program->initial.registers[slot];
+		break;
+	case DW_CFA_undefined:
+		rule.how = IS_UNDEFINED;
+		break;
+	case DW_CFA_same_value:
+		break;
+	default:
+		code->overrun = true;
+	}
+	program->row.registers[slot] = rule;
+}
+
+static void describe_cfa(struct program *program, uint8_t opcode, struct cursor *code)
+{
+	struct row *row = &program->row;
+
+	row->cfa_expression = (struct expression){ 0 };
+	if (opcode == DW_CFA_def_cfa_expression)
+		row->cfa_expression = read_expression(code);
+	if (opcode == DW_CFA_def_cfa || opcode == DW_CFA_def_cfa_sf ||
+	    opcode == DW_CFA_def_cfa_register)
+		row->cfa_register = cursor_varint(code);
+	if (opcode == DW_CFA_def_cfa || opcode == DW_CFA_def_cfa_offset)
+		row->cfa_offset = cursor_varint(code);
+	if (opcode == DW_CFA_def_cfa_sf || opcode == DW_CFA_def_cfa_offset_sf)
+		row->cfa_offset = cursor_signed_varint(code) * program->entry.data_factor;
+}
+
+static void execute(struct program *program, struct cursor *code)
+{
+	uint8_t opcode = cursor_u8(code), operand = opcode & 0x3f;
+	uint64_t factor = program->entry.code_factor;
+
+	switch (opcode & 0xc0 ?: opcode) {
+	case DW_CFA_advance_loc:
+		program->location += operand * factor;
+		break;
+	case DW_CFA_advance_loc1:
+		program->location += cursor_u8(code) * factor;
+		break;
+	case DW_CFA_advance_loc2:
+		program->location += cursor_u16(code) * factor;
+		break;
+	case DW_CFA_advance_loc4:
+		program->location += cursor_u32(code) * factor;
+		break;
+	case DW_CFA_set_loc:
+		program->location =
+			cfi_read_pointer(program->cfi, code, program->entry.pointer_encoding);
+		break;
+	case DW_CFA_offset:
+		describe_register(program, DW_CFA_offset_extended, operand, code);
+		break;
+	case DW_CFA_restore:
+		describe_register(program, DW_CFA_restore_extended, operand, code);
+		break;
+	case DW_CFA_def_cfa ... DW_CFA_def_cfa_expression:
+	case DW_CFA_def_cfa_sf:
+	case DW_CFA_def_cfa_offset_sf:
+		describe_cfa(program, opcode, code);
+		break;
+	case DW_CFA_remember_state:
+		if (program->remembered_count == MOST_REMEMBERED_ROWS)
+			code->overrun = true;
+		else
+			program->remembered[program->remembered_count++] = program->row;
+		break;
+	case DW_CFA_restore_state:
+		if (!program->remembered_count)
+			code->overrun = true;
+		else
+			program->row = program->remembered[--program->remembered_count];
+		break;
+	case DW_CFA_GNU_args_size:
+		cursor_varint(code);
+		break;
+	/* The next two say that arm64 has signed the return address. We strip each one anyway. */
+	case DW_CFA_GNU_window_save:
+	case DW_CFA_GNU_window_save - 1:
+	case DW_CFA_nop:
+		break;
+	default:
+		describe_register(program, opcode, cursor_varint(code), code);
+	}
+}
+
+static bool run(struct program *program, struct cursor code, uint64_t address)
+{
+	while (cursor_left(&code) && !code.overrun && program->location <= address)
+		execute(program, &code);
+	return !code.overrun;
+}
+
+static bool fits_offset(uint64_t number)
+{
+	return (int64_t)number == (int32_t)number;
+}
+
+static void add_registers(const struct program *program, struct unwind_rule *rule,
+			  struct arena *arena)
+{
+	const struct architecture *architecture = program->cfi->architecture;
+	struct register_rule computed[REGISTER_COUNT];
+
+	for (size_t number = 0; number < architecture->table_registers; number++) {
+		const struct register_rule *given = &program->row.registers[number];
+
+		if (given->how == AT_CFA_PLUS && fits_offset(given->operand))
+			rule_add_saved(rule, given->number, (int32_t)given->operand);
+		else if (given->how != IS_UNCHANGED &&
+			 (given->how != IS_UNDEFINED || number != architecture->sp))
+			computed[rule->computed_count++] = *given;
+	}
+	if (rule->computed_count)
+		rule->computed =
+			arena_copy(arena, computed, rule->computed_count * sizeof(*computed));
+}
+
+static bool make_rule(const struct program *program, struct unwind_rule *rule, struct arena *arena)
+{
+	const struct row *row = &program->row;
+	size_t return_register = slot_of(program, program->entry.return_register);
+	enum register_how return_how = row->registers[return_register].how;
+
+	if (return_how == IS_UNDEFINED) {
+		rule->kind = RULE_ROOT;
+		return true;
+	}
+	if (return_register == REGISTER_COUNT ||
+	    (return_register == program->cfi->architecture->pc && return_how == IS_UNCHANGED))
+		return false;
+	if (!row->cfa_expression.bytes && (slot_of(program, row->cfa_register) == REGISTER_COUNT ||
+					   !fits_offset(row->cfa_offset)))
+		return false;
+	*rule = (struct unwind_rule){
+		.kind = program->entry.is_signal ? RULE_SIGNAL : RULE_CALL,
+		.cfa_register =
+			row->cfa_expression.bytes ? NO_REGISTER : (uint8_t)row->cfa_register,
+		.return_register = (uint8_t)return_register,
+		.cfa_offset = (int32_t)row->cfa_offset,
+		.cfa_expression = row->cfa_expression,
+	};
+	add_registers(program, rule, arena);
+	return true;
+}
+
+bool cfi_read_rule(const struct cfi *cfi, uint64_t address, struct unwind_rule *rule,
+		   struct arena *arena)
+{
+	struct program program; /* most of it is never used, and not worth clearing */
+
+	if (!cfi_find_entry(cfi, address, &program.entry))
+		return false;
+	program.cfi = cfi;
+	program.location = program.entry.start;
+	program.remembered_count = 0;
+	program.initial = program.row = (struct row){ .cfa_register = NO_REGISTER };
+	if (!run(&program, program.entry.initial_instructions, address))
+		return false;
+	program.initial = program.row;
+	return run(&program, program.entry.instructions, address) &&
+	       make_rule(&program, rule, arena);
+}
