@@ -93,10 +93,10 @@ static void make_tree(struct call_graphs *graphs, const graphed_rows *rows)
 	for (size_t i = 0; i < histogram->profile->samples.count; i++) {
 		const struct profile_sample *sample = &histogram->profile->samples.items[i];
 		uint32_t context = histogram->context_of_sample[i];
+		stack_id own = histogram_own_stack(histogram, sample->stack);
 
 		if (!histogram->options.totals)
-			context =
-				find_row(rows, context, histogram_place(histogram, sample->stack));
+			context = find_row(rows, context, histogram_place(histogram, own));
 		if (context != NOT_COUNTED)
 			label_tree_add(
 				&graphs->tree, context, sample->stack,

@@ -9,6 +9,25 @@ static void add_cost(struct cost *sum, uint64_t samples, uint64_t period)
 	sum->period = saturating_add(sum->period, period);
 }
 
+stack_id histogram_own_stack(const struct histogram *histogram, stack_id stack)
+{
+	const struct profile *profile = histogram->profile;
+	stack_id code = 0;
+
+	if (histogram->options.totals || !(profile_leaf(profile, stack)->flags & FRAME_MARKER))
+		return stack;
+	for (stack_id at = stack; at; at = profile->stacks.items[at].caller) {
+		const struct profile_frame *frame = profile_leaf(profile, at);
+
+		if (frame->flags & FRAME_MARKER)
+			continue;
+		if (frame->level == LEVEL_USER)
+			return at;
+		code = code ?: at;
+	}
+	return code ?: stack;
+}
+
 /* "[truncated]" is in no binary and at no level, so it has a row only if samples end in it. */
 static void find_places(struct histogram *histogram)
 {
@@ -16,7 +35,8 @@ static void find_places(struct histogram *histogram)
 	AUTO_FREE bool *sampled = xcalloc(profile->frames.count, sizeof(*sampled));
 
 	VECTOR_EACH(sample, &profile->samples)
-		sampled[profile->stacks.items[sample->stack].frame] = true;
+		sampled[profile->stacks.items[histogram_own_stack(histogram, sample->stack)]
+				.frame] = true;
 	histogram->place_of_frame = xcalloc(profile->frames.count, sizeof(uint32_t));
 	for (size_t i = 0; i < profile->frames.count; i++) {
 		const struct profile_frame *frame = &profile->frames.items[i];
@@ -58,6 +78,8 @@ static void find_contexts(struct histogram *histogram, counted_samples *counted)
 	const struct profile *profile = histogram->profile;
 	const struct histogram_options *options = &histogram->options;
 	bool by_parent = sort_keys_have(&options->keys, KEY_PARENT);
+	bool by_name = sort_keys_have(&options->keys, KEY_SYMBOL) ||
+		       sort_keys_have(&options->keys, KEY_FUNCTION);
 	AUTO_FREE string_id *parents = by_parent ? find_parents(profile, options->parents) : NULL;
 
 	histogram->context_of_sample = xcalloc(profile->samples.count, sizeof(uint32_t));
@@ -72,12 +94,20 @@ static void find_contexts(struct histogram *histogram, counted_samples *counted)
 			continue;
 		}
 
+		stack_id own = histogram_own_stack(histogram, sample->stack);
+
+		if (own != sample->stack && by_name)
+			context.state =
+				profile->functions
+					.items[profile_leaf(profile, sample->stack)->function]
+					.name;
+
 		uint32_t id = SET_ADD(&histogram->contexts, &context);
 
 		histogram->context_of_sample[i] = id;
 		add_cost(&histogram->counted[sample->event], sample->count, sample->period);
-		VECTOR_PUSH(counted, { (uint64_t)id << 32 | sample->stack,
-				       { sample->count, sample->period } });
+		VECTOR_PUSH(counted,
+			    { (uint64_t)id << 32 | own, { sample->count, sample->period } });
 	}
 	VECTOR_SORT_BY_KEY(counted);
 }
@@ -175,7 +205,7 @@ static int compare_rows(const void *left, const void *right, void *context)
 
 		order = COMPARE(rank_a, rank_b);
 	}
-	return order;
+	return order ?: COMPARE(of_a->state, of_b->state);
 }
 
 void histogram_build(struct histogram *histogram, const struct profile *profile,

@@ -49,6 +49,12 @@ static inline uint32_t histogram_place(const struct histogram *histogram, stack_
 	return histogram->place_of_frame[histogram->profile->stacks.items[stack].frame];
 }
 
+/*
+ * The stack whose place has the self cost of `stack`: itself, unless it ends in a remark such as
+ * "[blocked]". Without totals, which would show what led there, the user code that waited has it.
+ */
+stack_id histogram_own_stack(const struct histogram *histogram, stack_id stack);
+
 static inline const struct row_context *row_context(const struct histogram *histogram,
 						    const struct histogram_row *row)
 {

@@ -19,8 +19,9 @@ static void find_bests(const struct histogram *histogram, row_bests *bests)
 
 	for (size_t i = 0; i < profile->samples.count; i++) {
 		const struct profile_sample *sample = &profile->samples.items[i];
+		stack_id own = histogram_own_stack(histogram, sample->stack);
 		struct frame_cost key = { histogram->context_of_sample[i],
-					  profile->stacks.items[sample->stack].frame };
+					  profile->stacks.items[own].frame };
 		struct frame_cost *cost = SET_ENTRY(&costs, &key, period);
 
 		cost->period = saturating_add(cost->period, sample->period);

@@ -109,6 +109,18 @@ void key_columns_add(const struct key_columns *columns, struct table *table)
 	}
 }
 
+static void add_name(const struct key_columns *columns, struct table *table, string_id name,
+		     const char *otherwise, string_id state)
+{
+	const struct profile *profile = columns->histogram->profile;
+	const char *text = name ? profile_text(profile, name) : otherwise;
+
+	if (state)
+		table_add_format(table, "%s %s", text, profile_text(profile, state));
+	else
+		table_add_lasting_text(table, text);
+}
+
 static void add_cell(const struct key_columns *columns, struct table *table, enum sort_key key,
 		     const struct histogram_row *row)
 {
@@ -118,14 +130,15 @@ static void add_cell(const struct key_columns *columns, struct table *table, enu
 
 	switch (key) {
 	case KEY_COMM:
-	case KEY_PARENT:
 	case KEY_DSO:
+		add_name(columns, table, value, UNKNOWN_LABEL, 0);
+		break;
+	case KEY_PARENT:
+		add_name(columns, table, value, OTHER_PARENT_LABEL, 0);
+		break;
 	case KEY_SYMBOL:
 	case KEY_FUNCTION:
-		table_add_lasting_text(table,
-				       value ? profile_text(columns->histogram->profile, value)
-				       : key == KEY_PARENT ? OTHER_PARENT_LABEL
-							   : UNKNOWN_LABEL);
+		add_name(columns, table, value, UNKNOWN_LABEL, context->state);
 		break;
 	case KEY_PID:
 	case KEY_TID:

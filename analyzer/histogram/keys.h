@@ -47,6 +47,8 @@ unsigned sort_keys_detail(const struct sort_keys *keys);
 struct row_context {
 	uint32_t event;
 	string_id comm, parent;
+	string_id
+		state; /* "[blocked]" or the like, for samples that are placed where they waited */
 	int32_t pid, tid, cpu;
 };
 

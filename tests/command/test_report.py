@@ -11,7 +11,8 @@ import unicodedata
 import pytest
 
 from support import elf
-from support.perfdata import PID, Event, Mode, Recording, recording_of_stacks
+from support.perfdata import (KERNEL_BASE, PID, USUAL_FIELDS, Event, Field, Marker, Mode, Recording,
+                              recording_of_stacks)
 
 STACKS = {"main;parse;read": 40, "main;parse": 10, "main;walk;walk;walk;read": 30,
           "main;walk;walk": 15, "main": 5}
@@ -217,3 +218,26 @@ def test_pager(perfmill, small):
     assert "paged" not in on_terminal(perfmill, "report", "--no-pager", PAGER=pager)
     assert "paged" not in perfmill("report", env={"PAGER": pager}).out
     assert "read" in on_terminal(perfmill, "report", PAGER="no-such-pager")
+
+
+def test_total_costs_without_stacks_say_so(perfmill, tmp_path):
+    recording = Recording(Event(fields=USUAL_FIELDS & ~Field.CALLCHAIN))
+    recording.sample(recording.load(PID, elf.write(tmp_path / "app", ["main"]))["main"])
+    recording.write(tmp_path / "perf.data")
+    assert "perf record -g" in perfmill("report", "--children").err
+    assert perfmill("report").err == ""
+
+
+def test_a_wait_is_charged_to_the_code_that_waited(perfmill, tmp_path):
+    recording = Recording(Event(name="context-switches", config=3))
+    at = recording.load(PID, elf.write(tmp_path / "app", ["main", "nap"]))
+    for start, length, preempted in [(10**10, 700, False), (2 * 10**10, 200, True)]:
+        recording.sample(KERNEL_BASE, time=start - 1,
+                         callers=[Marker.USER, at["nap"], at["main"] + 4])
+        recording.switch(out=True, preempted=preempted, time=start)
+        recording.switch(out=False, time=start + length)
+    recording.write(tmp_path / "perf.data")
+    assert perfmill.totals("symbol", "--off-cpu") == {"nap [blocked]": 700, "nap [preempted]": 200}
+    assert perfmill.totals("dso", "--off-cpu") == {"app": 900}
+    assert perfmill.totals("symbol", "--off-cpu", "--children", column="total_period")["nap"] == 900
+    assert "---[blocked]" in perfmill("report", "--off-cpu", "-g").out

@@ -176,6 +176,18 @@ static struct error *check_keys(const struct profile *profile, const struct sort
 	return NULL;
 }
 
+static void note_lack_of_stacks(const struct invocation *invocation, const struct profile *profile)
+{
+	VECTOR_EACH(event, &profile->events)
+		if (event->recorded & RECORDED_CHAIN)
+			return;
+	VECTOR_EACH(stack, &profile->stacks)
+		if (stack->caller)
+			return;
+	if (profile->samples.count)
+		note(invocation, "the samples have no callers; perf record -g records them");
+}
+
 static struct error *run(struct invocation *invocation, void *parsed)
 {
 	struct settings *settings = parsed;
@@ -194,6 +206,8 @@ static struct error *run(struct invocation *invocation, void *parsed)
 
 	TRY(load_and_warn(invocation, &request, files, &loaded));
 	TRY(check_keys(&loaded.profile, &report->histogram.keys));
+	if (request.detail & DETAIL_STACKS)
+		note_lack_of_stacks(invocation, &loaded.profile);
 	if (!to_file)
 		terminal =
 			terminal_open(&out, !invocation->no_pager && report->format == TABLE_TEXT);
