@@ -1,6 +1,7 @@
 /* What reading a perf.data recording leaves beside its profile: the facts that health rests on. */
 #pragma once
 
+#include "analyzer/health/stack_health.h"
 #include "formats/perf/reader.h"
 #include "formats/profile/profile.h"
 #include "symbols/binary.h"
@@ -44,6 +45,7 @@ struct recording {
 	struct binary *kernel;		     /* or NULL */
 	VECTOR(struct stack_ending) endings; /* with DETAIL_STACKS; freed once health is assessed */
 	struct bad_samples bad_chains, short_samples;
+	struct stack_health stacks; /* with DETAIL_STACKS, once health is assessed */
 };
 
 /* What a profile knows a binary by. Ask for the build id only once it has been resolved. */

@@ -20,11 +20,16 @@ static struct date start_of(const struct profile_origin *origin)
 	return date;
 }
 
+void origin_write_title(struct output *out, const char *prefix, const char *title)
+{
+	output_format(out, "%s%-14s", prefix, title);
+}
+
 static void write_fact(struct output *out, const char *prefix, const char *title, const char *text)
 {
 	if (!*text)
 		return;
-	output_format(out, "%s%-14s", prefix, title);
+	origin_write_title(out, prefix, title);
 	escape_plain(out, text);
 	output_char(out, '\n');
 }

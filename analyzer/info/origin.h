@@ -6,5 +6,7 @@
 
 /* A line for each fact, each after `prefix`. */
 void origin_write_text(struct output *out, const struct profile *profile, const char *prefix);
+/* Starts another such line. */
+void origin_write_title(struct output *out, const char *prefix, const char *title);
 /* As members of the open object. */
 void origin_write_json(struct json *json, const struct profile *profile);

@@ -1,0 +1,116 @@
+/* Samples without a function's name, and why. */
+#include "analyzer/health/assessment.h"
+
+/* Whoever has a file under the recorded path does not expect it to be turned down. */
+#define MISLEADING_REFUSAL 0.05
+
+/* Binaries that go by one name and lack names for one reason, such as many processes' JIT code. */
+struct nameless {
+	string_id text, remedy;
+	uint64_t samples;
+	bool refused;
+};
+
+struct name_check {
+	const struct assessment *assessment;
+	struct string_pool texts;
+	SET(struct nameless) groups;
+	uint64_t mapped, unnamed;
+};
+
+static void name_check_free(struct name_check *check)
+{
+	string_pool_free(&check->texts);
+	set_free(&check->groups);
+}
+
+static void add_nameless(struct name_check *check, const struct recorded_binary *binary,
+			 const struct binary_status *status)
+{
+	bool is_jit = binary_identity(binary->binary)->kind == BINARY_JIT;
+	AUTO_FREE char *text = xasprintf("functions in %s are unknown: %s",
+					 is_jit ? "JIT code" : binary_name(binary->binary),
+					 status->problem ?: "no symbol covers their addresses");
+	struct nameless key = { string_pool_add(&check->texts, text),
+				string_pool_add(&check->texts, status->remedy) };
+	struct nameless *group = SET_ENTRY(&check->groups, &key, remedy);
+
+	group->samples += binary->unnamed_samples;
+	group->refused |= status->refused;
+	check->unnamed += binary->unnamed_samples;
+}
+
+static void check_binary(struct name_check *check, const struct recorded_binary *binary)
+{
+	double share = share_of(check->assessment, binary->samples);
+
+	check->mapped += binary->samples;
+	if (!binary->unnamed_samples && share < NOTABLE_SHARE)
+		return;
+
+	struct binary_status status = binary_status(binary->binary);
+	bool is_jit = binary_identity(binary->binary)->kind == BINARY_JIT;
+	struct finding finding = { "partial-symbols", status.remedy, share,
+				   is_jit && share >= MISLEADING_SHARE };
+
+	if (binary->unnamed_samples)
+		add_nameless(check, binary, &status);
+	else if (status.has_symbols && status.problem)
+		add_finding(check->assessment, finding, "in %s, %s", binary_name(binary->binary),
+			    status.problem);
+}
+
+/* Returns the samples that the user will be warned of. */
+static uint64_t report_groups(const struct name_check *check)
+{
+	uint64_t warned = 0;
+
+	VECTOR_EACH(group, &check->groups) {
+		double share = share_of(check->assessment, group->samples);
+		struct finding finding = {
+			"unknown-names",
+			string_pool_text(&check->texts, group->remedy),
+			share,
+			share >= (group->refused ? MISLEADING_REFUSAL : MISLEADING_SHARE),
+		};
+
+		if (share >= NOTABLE_SHARE)
+			add_finding(check->assessment, finding, "%s",
+				    string_pool_text(&check->texts, group->text));
+		warned += finding.misleading ? group->samples : 0;
+	}
+	return warned;
+}
+
+static void report_unmapped(const struct assessment *assessment, uint64_t samples)
+{
+	double share = share_of(assessment, samples);
+	struct finding finding = {
+		"unmapped-code",
+		"sudo perf record -m 16M  # to read every process's mappings, and to lose none",
+		share,
+		share >= MISLEADING_SHARE,
+	};
+
+	if (share >= NOTABLE_SHARE)
+		add_finding(assessment, finding,
+			    "functions are unknown at addresses that no recorded mapping holds");
+}
+
+void assess_names(const struct assessment *assessment)
+{
+	AUTO(name_check_free) struct name_check check = { assessment };
+
+	VECTOR_EACH(binary, &assessment->recording->binaries)
+		check_binary(&check, binary);
+	report_unmapped(assessment, assessment->samples - check.mapped);
+
+	/* Many small gaps mislead as much as a large one. */
+	uint64_t warned = report_groups(&check);
+	struct finding in_all = { "many-unknown-names",
+				  "perfmill info  # lists them, with remedies",
+				  share_of(assessment, check.unnamed), true };
+
+	if (share_of(assessment, check.unnamed - warned) >= MISLEADING_SHARE)
+		add_finding(assessment, in_all, "functions in several binaries are unknown");
+}

@@ -1,0 +1,26 @@
+/* How many of a recording's stacks reach their roots. */
+#pragma once
+
+#include "base/vector.h"
+
+enum stack_verdict {
+	VERDICT_WHOLE,
+	VERDICT_CUT_BY_COPY,
+	VERDICT_CUT_BY_DEPTH,
+	VERDICT_NO_FRAME_POINTER,
+	VERDICT_NO_UNWIND_TABLE,
+	VERDICT_UNCLEAR, /* it ends in a function that may or may not be a root */
+	VERDICT_NOT_RECORDED,
+	VERDICT_COUNT
+};
+
+/* The outermost binary of stacks that broke. */
+struct stack_break {
+	const char *binary; /* lives as long as the recording */
+	uint64_t samples;
+};
+
+struct stack_health {
+	uint64_t samples[VERDICT_COUNT];
+	VECTOR(struct stack_break) breaks; /* most samples first; a name may come twice */
+};

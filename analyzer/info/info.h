@@ -1,0 +1,13 @@
+/* What was recorded, and how far it can be trusted. */
+#pragma once
+
+#include "analyzer/load/load.h"
+#include "formats/table/table.h"
+
+/* What to load, with `keep_recordings`. */
+#define INFO_DETAIL (DETAIL_STACKS | DETAIL_THREADS)
+
+/* Without `everything`, long lists are cut short. */
+void info_write_text(struct output *out, const struct loaded *loaded, struct text_style style,
+		     bool everything);
+void info_write_json(struct output *out, const struct loaded *loaded);

@@ -1,0 +1,260 @@
+#include "analyzer/info/summary.h"
+
+#include <stdio.h>
+
+#include "analyzer/collect/recording.h"
+#include "base/sort.h"
+#include "formats/profile/labels.h"
+#include "formats/table/amounts.h"
+
+uint64_t samples_in_all(const struct profile *profile)
+{
+	uint64_t samples = 0;
+
+	VECTOR_EACH(event, &profile->events)
+		samples = saturating_add(samples, event->samples);
+	return samples;
+}
+
+static void add_columns(struct table *table, const struct table_column *columns, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		table_add_column(table, columns[i].name, columns[i].title, columns[i].flags);
+}
+
+static void add_if_known(struct table *table, uint64_t value)
+{
+	if (value)
+		table_add_unsigned(table, value);
+	else
+		table_add_empty(table);
+}
+
+static void add_event(struct table *table, const struct profile *profile,
+		      const struct profile_event *event)
+{
+	AUTO_OUTPUT struct output text = { 0 };
+
+	table_add_text(table, profile_text(profile, event->name));
+	if (event->counts_unknown)
+		table_add_empty(table);
+	else
+		table_add_unsigned(table, event->samples);
+	table_add_decimal(table, event->period, event->decimals);
+	table_add_text(table, unit_names[event->unit]);
+	add_if_known(table, event->frequency);
+	add_if_known(table, event->fixed_period);
+	write_amount(&text, event->period, event->unit, event->decimals);
+	table_add_text(table, output_string(&text));
+	text.size = 0;
+	if (event->frequency) {
+		write_grouped(&text, event->frequency);
+		output_text(&text, " times a second");
+	} else if (event->fixed_period) {
+		output_text(&text, "every ");
+		write_amount(&text, event->fixed_period, event->unit, 0);
+	}
+	table_add_text(table, output_string(&text));
+}
+
+void tabulate_events(struct table *table, const struct profile *profile)
+{
+	static const struct table_column columns[] = {
+		{ "name", "Event" },
+		{ "samples", "Samples", COLUMN_RIGHT },
+		{ "period", NULL, COLUMN_FOR_PROGRAMS },
+		{ "unit", NULL, COLUMN_FOR_PROGRAMS },
+		{ "frequency", NULL, COLUMN_FOR_PROGRAMS },
+		{ "fixed_period", NULL, COLUMN_FOR_PROGRAMS },
+		{ "Total", NULL, COLUMN_FOR_PEOPLE | COLUMN_RIGHT },
+		{ "Sampled", NULL, COLUMN_FOR_PEOPLE },
+	};
+
+	add_columns(table, columns, COUNT_OF(columns));
+	VECTOR_EACH(event, &profile->events)
+		add_event(table, profile, event);
+}
+
+/* Something with a weight. Sorting by key puts the heaviest first. */
+struct ranked {
+	uint64_t inverted_weight;
+	uint32_t id;
+	uint64_t detail;
+};
+
+/* An item for each id below `count`, with no weight yet. */
+static struct ranked *ranking_of(size_t count)
+{
+	struct ranked *items = xcalloc(count, sizeof(*items));
+
+	for (uint32_t i = 0; i < count; i++)
+		items[i] = (struct ranked){ UINT64_MAX, i };
+	return items;
+}
+
+static void add_weight(struct ranked *item, uint64_t weight)
+{
+	item->inverted_weight = ~saturating_add(~item->inverted_weight, weight);
+}
+
+/* Returns how many have any weight. */
+static size_t rank(struct ranked *items, size_t count)
+{
+	sort_by_key(items, count, sizeof(*items));
+	return count_keys_up_to(items, count, sizeof(*items), UINT64_MAX - 1);
+}
+
+static uint32_t busiest_event(const struct profile *profile)
+{
+	uint32_t busiest = 0;
+
+	for (uint32_t i = 1; i < profile->events.count; i++)
+		if (profile->events.items[i].samples > profile->events.items[busiest].samples)
+			busiest = i;
+	return busiest;
+}
+
+void tabulate_processes(struct table *table, const struct profile *profile, size_t most)
+{
+	bool has_pids = profile->detail & DETAIL_THREADS;
+	uint32_t event = busiest_event(profile);
+	AUTO(string_pool_free) struct string_pool names = { 0 };
+	AUTO_FREE string_id *labels =
+		group_labels(profile, has_pids ? GROUP_BY_PID : GROUP_BY_COMM, &names);
+	AUTO_FREE struct ranked *processes = ranking_of(string_pool_count(&names));
+	AUTO_FREE int32_t *pids = xcalloc(string_pool_count(&names), sizeof(*pids));
+
+	table_add_column(table, "percent", "Share", 0);
+	table_add_column(table, "samples", "Samples", 0);
+	table_add_column(table, "pid", "PID", has_pids ? 0 : COLUMN_FOR_PROGRAMS);
+	table_add_column(table, "comm", "Process", 0);
+	VECTOR_EACH(sample, &profile->samples) {
+		string_id label = labels[sample->thread];
+
+		if (sample->event != event || !label)
+			continue;
+		add_weight(&processes[label], sample->period);
+		processes[label].detail = saturating_add(processes[label].detail, sample->count);
+		pids[label] = profile->threads.items[sample->thread].pid;
+	}
+
+	size_t count = rank(processes, string_pool_count(&names));
+
+	for (const struct ranked *process = processes; process < processes + MIN(count, most);
+	     process++) {
+		int suffix = has_pids ? snprintf(NULL, 0, "-%d", pids[process->id]) : 0;
+
+		table_add_percent(table, percent_of(~process->inverted_weight,
+						    profile->events.items[event].period));
+		table_add_unsigned(table, process->detail);
+		if (has_pids)
+			table_add_signed(table, pids[process->id]);
+		else
+			table_add_empty(table);
+		table_add_format(table, "%.*s",
+				 (int)string_pool_length(&names, process->id) - suffix,
+				 string_pool_text(&names, process->id));
+	}
+}
+
+static const struct table_column binary_columns[] = {
+	{ "percent", "Share" },
+	{ "samples", NULL, COLUMN_FOR_PROGRAMS },
+	{ "unnamed_samples", NULL, COLUMN_FOR_PROGRAMS },
+	{ "Unnamed", NULL, COLUMN_FOR_PEOPLE },
+	{ "name", "Binary" },
+	{ "path", NULL, COLUMN_FOR_PROGRAMS },
+	{ "build_id", NULL, COLUMN_FOR_PROGRAMS },
+	/* From here on, known only of recordings. */
+	{ "symbols", "Symbols", COLUMN_WHOLE },
+	{ "lines", "Lines", COLUMN_WHOLE },
+	{ "unwind_tables", "Unwind tables", COLUMN_WHOLE },
+	{ "file", NULL, COLUMN_FOR_PROGRAMS },
+	{ "debug_file", NULL, COLUMN_FOR_PROGRAMS },
+	{ "problem", NULL, COLUMN_FOR_PROGRAMS },
+	{ "remedy", NULL, COLUMN_FOR_PROGRAMS },
+};
+
+static void add_binary(struct table *table, const struct loaded *loaded, const struct ranked *hit,
+		       uint64_t whole)
+{
+	const struct profile *profile = &loaded->profile;
+	const struct profile_binary *binary = &profile->binaries.items[hit->id];
+	struct binary *code = hit->id ? loaded_find_binary(loaded, hit->id) : NULL;
+
+	table_add_percent(table, percent_of(~hit->inverted_weight, whole));
+	table_add_unsigned(table, ~hit->inverted_weight);
+	table_add_unsigned(table, hit->detail);
+	table_add_percent(table, percent_of(hit->detail, whole));
+	table_add_text(table, binary_label(profile, hit->id));
+	table_add_text(table, binary->path ? profile_text(profile, binary->path) : NULL);
+	table_add_text(table, binary->build_id ? profile_text(profile, binary->build_id) : NULL);
+	if (!code) {
+		while (table->cells.count % table->columns.count)
+			table_add_empty(table);
+		return;
+	}
+
+	struct binary_status status = binary_status(code);
+
+	table_add_bool(table, status.has_symbols);
+	table_add_bool(table, status.has_lines);
+	table_add_bool(table, status.has_unwind_tables);
+	table_add_text(table, status.file);
+	table_add_text(table, status.debug_file);
+	table_add_text(table, status.problem);
+	table_add_text(table, status.remedy);
+}
+
+size_t tabulate_binaries(struct table *table, const struct loaded *loaded, size_t most)
+{
+	const struct profile *profile = &loaded->profile;
+	AUTO_FREE struct ranked *binaries = ranking_of(profile->binaries.count);
+	uint64_t whole = samples_in_all(profile);
+
+	add_columns(table, binary_columns, COUNT_OF(binary_columns));
+	VECTOR_EACH(column, &table->columns)
+		if ((column->flags & COLUMN_WHOLE) && !loaded->recordings.count)
+			column->flags |= COLUMN_FOR_PROGRAMS;
+	VECTOR_EACH(sample, &profile->samples) {
+		const struct profile_frame *leaf = profile_leaf(profile, sample->stack);
+		struct ranked *binary = &binaries[leaf->binary];
+
+		add_weight(binary, sample->count);
+		binary->detail = saturating_add(binary->detail, leaf->symbol ? 0 : sample->count);
+	}
+
+	size_t count = profile->binaries.count > 1 ? rank(binaries, profile->binaries.count) : 0;
+
+	for (size_t i = 0; i < MIN(count, most); i++)
+		add_binary(table, loaded, &binaries[i], whole);
+	return count;
+}
+
+void tabulate_breaks(struct table *table, const struct loaded *loaded, size_t most)
+{
+	AUTO(string_pool_free) struct string_pool names = { 0 };
+
+	VECTOR_EACH(recording, &loaded->recordings)
+		VECTOR_EACH(place, &(*recording)->stacks.breaks)
+			string_pool_add(&names, place->binary);
+
+	AUTO_FREE struct ranked *binaries = ranking_of(string_pool_count(&names));
+
+	VECTOR_EACH(recording, &loaded->recordings)
+		VECTOR_EACH(place, &(*recording)->stacks.breaks)
+			add_weight(&binaries[string_pool_add(&names, place->binary)],
+				   place->samples);
+
+	size_t count = rank(binaries, string_pool_count(&names));
+
+	table_add_column(table, "percent", "Share", 0);
+	table_add_column(table, "samples", NULL, COLUMN_FOR_PROGRAMS);
+	table_add_column(table, "binary", NULL, 0);
+	for (size_t i = 0; i < MIN(count, most); i++) {
+		table_add_percent(table, percent_of(~binaries[i].inverted_weight,
+						    samples_in_all(&loaded->profile)));
+		table_add_unsigned(table, ~binaries[i].inverted_weight);
+		table_add_text(table, string_pool_text(&names, binaries[i].id));
+	}
+}

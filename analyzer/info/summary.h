@@ -1,0 +1,16 @@
+/* The tables that `info` shows, for text and JSON alike. Each fills an empty table. */
+#pragma once
+
+#include "analyzer/load/load.h"
+#include "formats/table/table.h"
+
+void tabulate_events(struct table *table, const struct profile *profile);
+/* The busiest, by the event with most samples. */
+void tabulate_processes(struct table *table, const struct profile *profile, size_t most);
+/* Those with samples, most first. Returns how many there are in all. */
+size_t tabulate_binaries(struct table *table, const struct loaded *loaded, size_t most);
+/* The binaries in which the recordings' stacks break, most often first. */
+void tabulate_breaks(struct table *table, const struct loaded *loaded, size_t most);
+
+/* Of all events, before any filter. */
+uint64_t samples_in_all(const struct profile *profile);

@@ -1,0 +1,200 @@
+"""`info`, and the warnings that other commands give of the same problems."""
+
+import csv
+
+import pytest
+
+from support import elf
+from support.perfdata import PID, Recording, recording_of_stacks
+
+
+def problems_of(perfmill, *arguments):
+    return [(problem["kind"], round(problem["percent"]), problem["misleading"])
+            for problem in perfmill.json("info", *arguments)["problems"]]
+
+
+def healthy(folder, samples=60):
+    return recording_of_stacks(folder, [("main;work", 10)] * samples)
+
+
+def test_a_healthy_recording(perfmill, tmp_path):
+    recording = healthy(tmp_path)
+    recording.comm(PID, "helper", tid=PID + 1)
+    recording.write(tmp_path / "perf.data")
+    info = perfmill.json("info")
+    assert (info["host"], info["command_line"], info["cpu_count"]) == (
+        "testhost", "perf record app", 8)
+    assert (info["sample_records"], info["lost_samples"], info["problems"]) == (60, 0, [])
+    assert [(event["samples"], event["period"]) for event in info["events"]] == [(60, 600)]
+    assert info["processes"] == [{"percent": 100, "samples": 60, "pid": PID, "comm": "app"}]
+    [binary] = info["binaries"]
+    assert (binary["file"], binary["symbols"], binary["lines"], binary["problem"]) == (
+        str(tmp_path / "app"), True, False, None)
+    assert info["stacks"]["whole"] == 60
+    text = perfmill("info").out
+    assert "testhost" in text and "100.00%  whole" in text and text.endswith("Problems\n  none\n")
+    for command in ("info", "report", "fold"):
+        assert perfmill(command, "--strict").err == ""
+
+
+@pytest.mark.parametrize("lost, percent, misleading", [(1, 2, False), (20, 25, True)])
+def test_losses_are_counted_once(perfmill, tmp_path, lost, percent, misleading):
+    recording = healthy(tmp_path)
+    recording.lost(lost)
+    recording.lost_samples(lost, time=0)
+    recording.write(tmp_path / "perf.data")
+    assert perfmill.json("info")["lost_samples"] == lost
+    assert problems_of(perfmill) == [("lost-samples", percent, misleading)]
+    assert ("-m " in perfmill("report", "--strict", status=3 * misleading).err) == misleading
+
+
+def test_what_is_not_read_is_counted(perfmill, tmp_path):
+    recording = healthy(tmp_path)
+    recording.record(120, bytes(8))
+    recording.record(120, bytes(8))
+    recording.auxtrace(bytes(64))
+    for _ in range(11):
+        recording.throttle()
+        recording.throttle(on=False)
+    recording.write(tmp_path / "perf.data")
+    info = perfmill.json("info")
+    assert (info["unknown_record_types"], info["trace_bytes"], info["throttles"]) == (
+        [{"type": 120, "count": 2}], 64, 11)
+    assert sorted(problems_of(perfmill)) == [
+        ("hardware-trace", 0, True), ("throttling", 0, True), ("unknown-records", 0, False)]
+    assert "of type 120" in perfmill("info").out
+
+
+def with_missing_binaries(folder, counts):
+    recording = healthy(folder, 100 - sum(counts))
+    for number, count in enumerate(counts, 1):
+        recording.mmap(PID, number << 20, 4096, f"/nowhere/lib{number}\x1b.so")
+        for _ in range(count):
+            recording.sample(number << 20, chain=())
+    return recording.write(folder / "perf.data")
+
+
+def test_at_most_three_warnings_largest_first(perfmill, tmp_path):
+    with_missing_binaries(tmp_path, [21, 24, 22, 23])
+    lines = perfmill("report").err.splitlines()
+    assert [line.split("lib")[1][0] for line in lines] == ["2", "4", "3"]
+    assert all("--symbol-dir" in line for line in lines)
+    assert "\x1b" not in "".join(lines) + perfmill("info").out
+    binary = perfmill.json("info")["binaries"][0]
+    assert (binary["unnamed_samples"], binary["file"]) == (24, None)
+    assert "not found" in binary["problem"]
+
+
+def test_small_gaps_mislead_only_together(perfmill, tmp_path):
+    with_missing_binaries(tmp_path, [5, 5])
+    assert perfmill("report").err == ""
+    with_missing_binaries(tmp_path, [5] * 12)
+    assert "several binaries" in perfmill("report").err
+    assert "and 3 more" in perfmill("info").out and "more;" not in perfmill("info", "--all").out
+
+
+def test_a_rebuilt_binary_is_told_sooner(perfmill, tmp_path):
+    recording = healthy(tmp_path, 90)
+    at = recording.load(PID, elf.write(tmp_path / "lib", ["main"]))
+    for _ in range(10):
+        recording.sample(at["main"], chain=())
+    recording.write(tmp_path / "perf.data")
+    elf.write(tmp_path / "lib", ["other", "main"])
+    assert "build id differs" in perfmill("report").err
+
+
+def test_unmapped_code(perfmill, tmp_path):
+    recording = healthy(tmp_path, 1)
+    recording.sample(0x1000)
+    recording.write(tmp_path / "perf.data")
+    assert problems_of(perfmill) == [("unmapped-code", 50, True)]
+
+
+def test_stacks_are_judged_on_evidence(perfmill, tmp_path):
+    recording = Recording()
+    at = recording.load(PID, elf.write(tmp_path / "app", ["main", "work", "fiber", "leaf"]))
+    library = recording.load(PID, elf.write(tmp_path / "lib", ["sort"]))
+    leaf, garbage = at["leaf"], 0x1234
+    for count, callers in [
+        (1, [at["work"] + 4, at["main"] + 4]),
+        (2, [at["main"] + 4, garbage]),
+        (4, [at["fiber"] + 4]),
+        (8, []),
+        (16, [at["work"] + 4]),
+        (32, [library["sort"] + 4, garbage]),
+        (64, [at["work"] + 4] * 126),
+    ]:
+        for _ in range(count):
+            recording.sample(leaf, callers=callers)
+    recording.write(tmp_path / "perf.data")
+    stacks = perfmill.json("info")["stacks"]
+    assert [(place["binary"], place["samples"]) for place in stacks.pop("breaks")] == [
+        ("lib", 32), ("app", 24)]
+    assert {kind: count for kind, count in stacks.items() if count} == {
+        "whole": 3, "unclear": 4, "broken_frame_pointers": 56, "cut_by_depth_limit": 64}
+    deep, broken = perfmill("fold").err.splitlines()
+    assert "perf_event_max_stack" in deep and "-fno-omit-frame-pointer" in broken
+    assert perfmill("report").err == ""
+
+
+def test_inputs_add_up(perfmill, tmp_path):
+    first = with_missing_binaries(tmp_path, [60]).rename(tmp_path / "first.data")
+    second = with_missing_binaries(tmp_path, [20])
+    assert perfmill.json("info", first, second)["sample_records"] == 200
+    assert ("unknown-names", 40, True) in problems_of(perfmill, first, second)
+
+
+def test_stored_profiles(perfmill, tmp_path):
+    with_missing_binaries(tmp_path, [60])
+    perfmill("export", "-o", "stored.pb.gz")
+    recorded, stored = perfmill.json("info"), perfmill.json("info", "stored.pb.gz")
+    for key in ("host", "sample_records", "events", "problems"):
+        assert stored[key] == recorded[key]
+    assert [binary["samples"] for binary in stored["binaries"]] == [60, 40]
+    assert stored["stacks"] is stored["lost_samples"] is None
+    folded = perfmill.json("info", "-", input="a;b 1.5\n")
+    assert (folded["events"][0]["period"], folded["events"][0]["samples"]) == (1.5, None)
+    assert "1.5" in perfmill("info", "-", input="a;b 1.5\n").out
+
+
+PROGRAM = """
+volatile long sink;
+__attribute__((noinline)) void spin(int depth, int size)
+{
+    volatile char bytes[size];
+    bytes[0] = 1;
+    if (depth)
+        spin(depth - 1, size);
+    for (long i = 0; !depth && i < 100000000; i++)
+        sink += bytes[0];
+    sink++;
+}
+int main(int count, char **words) { spin(4, count > 1 ? 4000 : 1); return 0; }
+"""
+
+
+@pytest.mark.parametrize("flags, method, arguments, remedy", [
+    (["-O0"], "fp", [], None),
+    (["-O2"], "dwarf", [], None),
+    (["-O2", "-s"], "dwarf", [], "debuginfo"),
+    (["-O2"], "dwarf", ["large"], "dwarf,32768"),
+])
+def test_real_programs(perfmill, compile_program, record, flags, method, arguments, remedy):
+    path = record([compile_program(PROGRAM, *flags), *arguments], "-F", "999", "-m", "256",
+                  "--call-graph", method, event="cpu-clock:u")
+    warnings = perfmill("fold", path).err.splitlines()
+    assert [remedy in line for line in warnings] == [True] if remedy else warnings == []
+
+
+def test_the_corpus(perfmill, corpus):
+    with open(corpus / "index.csv") as index:
+        names = [next(iter(row.values())) for row in csv.DictReader(index)]
+    assert len(names) > 20
+    for name in names:
+        info = perfmill.json("info", corpus / name)
+        samples = sum(event["samples"] for event in info["events"])
+        info["stacks"].pop("breaks")
+        assert sum(info["stacks"].values()) == samples, name
+        assert sum(binary["samples"] for binary in info["binaries"]) == samples, name
+        percents = [problem["percent"] for problem in info["problems"]]
+        assert percents == sorted(percents, reverse=True), name
