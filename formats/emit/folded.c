@@ -19,11 +19,14 @@ struct line {
 	thread_id thread;
 	stack_id stack;
 	uint64_t weight;
+	uint64_t second; /* the part of it that is event 1's, with two sides */
 };
 
 struct folding {
 	const struct profile *profile;
 	unsigned decimals;
+	const double *side_scales;
+	uint32_t *context_labels; /* a context is twice a thread, plus one for the second side */
 	struct string_pool texts;
 	uint32_t *caller_labels, *leaf_labels; /* by frame */
 	uint32_t *group_labels;		       /* by thread */
@@ -38,6 +41,7 @@ static void folding_free(struct folding *folding)
 	free(folding->caller_labels);
 	free(folding->leaf_labels);
 	free(folding->group_labels);
+	free(folding->context_labels);
 	label_tree_free(&folding->tree);
 	vector_free(&folding->lines);
 }
@@ -103,16 +107,23 @@ static void make_labels(struct folding *folding, const struct folded_options *op
 
 static void make_tree(struct folding *folding, const struct folded_options *options)
 {
+	size_t contexts = 2 * folding->profile->threads.count;
+
+	folding->context_labels = xcalloc(contexts, sizeof(uint32_t));
+	for (size_t i = 0; i < contexts; i++)
+		folding->context_labels[i] = folding->group_labels[i / 2];
 	folding->tree = (struct label_tree){
 		.profile = folding->profile,
 		.frame_labels = folding->caller_labels,
 		.label_count = string_pool_count(&folding->texts),
 		.leaf_labels = folding->leaf_labels,
-		.context_labels = folding->group_labels,
+		.context_labels = folding->context_labels,
 	};
 	VECTOR_EACH(sample, &folding->profile->samples)
-		if (sample->event == options->event)
-			label_tree_add(&folding->tree, sample->thread, sample->stack,
+		if (sample->event == options->event || options->side_scales)
+			label_tree_add(&folding->tree,
+				       2 * sample->thread + (sample->event != options->event),
+				       sample->stack,
 				       options->by_samples ? sample->count : sample->period);
 	label_tree_seal(&folding->tree);
 }
@@ -141,12 +152,16 @@ static void order_lines(struct folding *folding)
 	for (const struct tree_node *node; (node = label_walk_next(&walk));) {
 		const struct tree_span *span = &walk.spans.items[node->first_span];
 		const struct tree_entry *entry = &folding->tree.entries.items[span->first];
+		struct line line = { entry_context(entry) / 2, entry_stack(entry), node->total };
 
-		if (is_one_line(folding, node, span))
-			VECTOR_PUSH(&folding->lines,
-				    { entry_context(entry), entry_stack(entry), node->total });
-		else
+		if (!is_one_line(folding, node, span)) {
 			label_walk_descend(&walk, 0);
+			continue;
+		}
+		for (size_t i = 0; folding->side_scales && i < node->span_count; i++)
+			if (entry_context(&folding->tree.entries.items[span[i].first]) % 2)
+				line.second += span[i].weight;
+		VECTOR_PUSH(&folding->lines, line);
 	}
 }
 
@@ -194,6 +209,14 @@ static void write_label(struct output *out, const struct folding *folding, strin
 		     string_pool_length(&folding->texts, label));
 }
 
+/* To two more places, since a mean of counts has fractions. */
+static void write_scaled(struct output *out, const struct folding *folding, uint64_t weight,
+			 double scale)
+{
+	output_decimal(out, (uint64_t)MIN((double)weight * scale * 100 + 0.5, 0x1p63),
+		       folding->decimals + 2);
+}
+
 /* `out` is memory, and still holds the line before. */
 static void write_line(struct output *out, const struct folding *folding, struct path *path,
 		       const struct line *line)
@@ -227,7 +250,13 @@ static void write_line(struct output *out, const struct folding *folding, struct
 	out->size = start + size;
 	write_label(out, folding, folding->leaf_labels[leaf->frame]);
 	output_char(out, ' ');
-	output_decimal(out, line->weight, folding->decimals);
+	if (folding->side_scales) {
+		write_scaled(out, folding, line->weight - line->second, folding->side_scales[0]);
+		output_char(out, ' ');
+		write_scaled(out, folding, line->second, folding->side_scales[1]);
+	} else {
+		output_decimal(out, line->weight, folding->decimals);
+	}
 	output_char(out, '\n');
 }
 
@@ -258,7 +287,8 @@ static size_t typical_line_size(const struct folding *folding)
 void folded_write(struct output *out, const struct profile *profile,
 		  const struct folded_options *options)
 {
-	AUTO(folding_free) struct folding folding = { profile };
+	AUTO(folding_free)
+	struct folding folding = { profile, .side_scales = options->side_scales };
 
 	make_labels(&folding, options);
 	make_tree(&folding, options);

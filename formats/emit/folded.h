@@ -11,6 +11,8 @@ struct folded_options {
 	bool by_samples; /* the weight is the number of samples, not their periods */
 	bool marked;	 /* adds "_[k]", "_[j]" and "_[i]" */
 	unsigned jobs;
+	/* Or NULL. Gives each line two weights: those of events 0 and 1, times these. */
+	const double *side_scales;
 };
 
 void folded_write(struct output *out, const struct profile *profile,
