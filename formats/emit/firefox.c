@@ -132,7 +132,7 @@ static void write_meta(struct output *out, const struct firefox *writer, const c
 	write_member(out, "oscpu", system);
 	write_member(out, "abi", profile_text(profile, origin->architecture));
 	write_member(out, "CPUName", profile_text(profile, origin->cpu_name));
-	write_member(out, "arguments", profile_text(profile, origin->command_line));
+
 	write_milliseconds(out, "interval", sampling_interval(writer));
 	write_milliseconds(out, "startTime", origin->wall_time);
 	COLUMN(out, "categories", COUNT_OF(categories), output_text(out, categories[i]));
@@ -146,7 +146,8 @@ static void write_meta(struct output *out, const struct firefox *writer, const c
 		      "]}],\"logicalCPUs\":%u,\"processType\":0,\"stackwalk\":1,"
 		      "\"symbolicated\":true,\"symbolicationNotSupported\":true,"
 		      "\"usesOnlyOneStackType\":true,\"sourceCodeIsNotOnSearchfox\":true,"
-		      "\"markerSchema\":[]},\n",
+		      "\"sampleUnits\":{\"time\":\"ms\",\"eventDelay\":\"ms\","
+		      "\"threadCPUDelta\":\"ns\"},\"markerSchema\":[]},\n",
 		      origin->cpu_count);
 }
 
@@ -310,15 +311,22 @@ static void write_shared(struct output *out, struct firefox *writer, unsigned jo
 	output_text(out, "\"length\":0}},\n");
 }
 
+/* Not a time that was measured, such as that of a wait. */
+static bool is_sampled_clock(const struct profile_event *event)
+{
+	return event->unit == UNIT_NANOSECONDS && (event->frequency || event->fixed_period);
+}
+
 /*
- * The viewer knows no unit but samples, time and bytes. Weighing a sample of another event against
- * the mean keeps both the number of samples and each function's share true.
+ * The viewer knows no unit but samples, time and bytes. Weighing a sample against the mean keeps
+ * both the number of samples and each function's share true.
  */
 static void write_weights(struct output *out, const struct firefox *writer,
 			  const struct track *track)
 {
 	const struct track_sample *samples = writer->tracks.samples + track->first;
-	bool is_time = writer->profile->events.items[track->event].unit == UNIT_NANOSECONDS;
+	const struct profile_event *event = &writer->profile->events.items[track->event];
+	bool is_time = event->unit == UNIT_NANOSECONDS && !is_sampled_clock(event);
 	double scale = 1e6 / writer->mean_period;
 
 	if (!writer->periods_differ)
@@ -366,6 +374,10 @@ static void write_thread(void *context, size_t index, UNUSED unsigned worker, st
 	       output_decimal(out, samples[i].time - (i ? samples[i - 1].time : writer->start),
 			      MILLISECOND_DECIMALS));
 	write_weights(out, writer, track);
+	/* The viewer ranks threads, and draws how busy they were, by this. */
+	if (is_sampled_clock(&writer->profile->events.items[track->event]))
+		COLUMN(out, "threadCPUDelta", track->count,
+		       output_unsigned(out, samples[i].period));
 	end_table(out, track->count);
 	output_text(out, "\"markers\":{\"data\":[],\"name\":[],\"startTime\":[],\"endTime\":[],"
 			 "\"phase\":[],\"category\":[],\"length\":0},"

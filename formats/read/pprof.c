@@ -63,14 +63,15 @@ static bool fits_schema(const struct protobuf_field *field)
 bool pprof_recognises(const struct input *input)
 {
 	struct cursor head = cursor_over(input->head, input->head_size, false);
-	struct protobuf_field first;
+	uint64_t key = cursor_varint(&head);
+	struct protobuf_field first = { key >> 3, key & 7 };
 	bool is_text = true;
 
 	for (size_t i = 0; i < input->head_size; i++)
 		is_text &= input->head[i] >= '\t';
 	return input_is_gzip(input) ||
-	       (!is_text && protobuf_next(&head, &first) && fits_schema(&first) &&
-		first.number <= PROFILE_DOCUMENTATION_URL);
+	       (!is_text && first.number && first.number <= PROFILE_DOCUMENTATION_URL &&
+		fits_schema(&first));
 }
 
 static struct error *survey(struct pprof_reader *reader)

@@ -98,8 +98,18 @@ static void write_cell(struct payload_printer *printer, struct output *out,
 	if (field->offset < 0 || field->size < 0 ||
 	    (size_t)field->offset + (size_t)field->size > size)
 		return;
-	if (field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC | TEP_FIELD_IS_POINTER) ||
-	    tep_read_number_field(field, printer->payload, &value) != 0) {
+	if (field->flags & TEP_FIELD_IS_STRING) {
+		/* The library would list the bytes of one that is not ASCII. */
+		struct tep_record record = { .data = printer->payload, .size = (int)size };
+		int length = 0;
+		const char *start =
+			tep_get_field_raw(NULL, field->event, field->name, &record, &length, 0);
+		AUTO_FREE char *text = xstrndup(start ?: "", length > 0 ? (size_t)length : size);
+
+		escape_csv(out, text);
+	} else if (field->flags &
+			   (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC | TEP_FIELD_IS_POINTER) ||
+		   tep_read_number_field(field, printer->payload, &value) != 0) {
 		tep_print_field_content(&printer->text, printer->payload, (int)size, field);
 		escape_csv(out, take_text(printer));
 	} else if (field->flags & TEP_FIELD_IS_SIGNED) {

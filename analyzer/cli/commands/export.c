@@ -226,13 +226,21 @@ static struct error *parse_detail(const char *text, unsigned *detail)
 	return NULL;
 }
 
-/* What was recorded, so that a copy of the input gives the same bytes. */
+/* The busiest comm. A file's name would make copies differ, and a command line may hold secrets. */
 static const char *default_title(const struct profile *profile)
 {
-	const char *command = profile_text(profile, profile->origin.command_line);
-	const char *workload = strstr(command, " -- ");
+	AUTO_FREE uint64_t *samples =
+		xcalloc(string_pool_count(&profile->strings), sizeof(*samples));
+	string_id busiest = 0;
 
-	return workload ? workload + 4 : *command ? command : "profile";
+	VECTOR_EACH(sample, &profile->samples) {
+		string_id comm = profile->threads.items[sample->thread].comm;
+
+		samples[comm] += sample->count;
+		if (samples[comm] > samples[busiest])
+			busiest = comm;
+	}
+	return busiest ? profile_text(profile, busiest) : "profile";
 }
 
 static bool wants_gzip(const char *path, const struct export_format *format)

@@ -1,0 +1,1 @@
+FUZZ_SEEDS_pprof := $(wildcard testdata/stored/*.pb.gz)

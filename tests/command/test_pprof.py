@@ -1,0 +1,188 @@
+"""pprof, the stored form: written, read back, judged by Go's own tool, and read from others."""
+
+import gzip
+import re
+import shutil
+
+import pytest
+
+from support.conversions import (HOSTILE, WORDFREQ, function_costs, go_pprof, pprof_top,
+                                 varied_recording)
+from support.perfdata import recording_of_stacks
+
+VIEWS = [
+    ("report",),
+    ("report", "-n", "--children", "-g"),
+    ("report", "--format=csv", "--children", "--sort=pid,tid,comm,dso,symbol,function,srcline"),
+    ("report", "--format=csv", "--no-inline", "--sort=function,srcfile"),
+    ("fold", "--mark", "--group-by=tid"),
+    ("fold", "--no-inline", "--weight=samples"),
+]
+
+
+@pytest.fixture
+def varied(tmp_path):
+    return varied_recording(tmp_path, events=("cycles", "cpu-clock")).write(tmp_path / "perf.data")
+
+
+def varint(value):
+    return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + varint(value >> 7)
+
+
+def message(*fields):
+    """From (number, int or bytes) pairs."""
+    return b"".join(varint(number << 3) + varint(value % 2**64) if isinstance(value, int) else
+                    varint(number << 3 | 2) + varint(len(value)) + value
+                    for number, value in fields)
+
+
+def small_profile(*samples, location=message((1, 70), (4, message((1, 9))))):
+    """With sparse ids, numbers that are not packed, and the samples before all else."""
+    return message(*((2, message(*sample)) for sample in samples), (1, message((1, 1), (2, 2))),
+                   (4, location), (5, message((1, 9), (2, 3))),
+                   *((6, text) for text in (b"", b"wall", b"microseconds", b"work")))
+
+
+def test_reports_equal_those_of_the_recording(perfmill, varied, testdata):
+    for source in ([varied], WORDFREQ, [*WORDFREQ[:2], testdata / "wordfreq-dwarf.data"]):
+        perfmill("export", "-o", "stored.pb.gz", *source)
+        for view in VIEWS:
+            assert perfmill(*view, "stored.pb.gz").out == perfmill(*view, *source).out, view
+
+
+@pytest.mark.parametrize("shape", [("--hide", "^(main|count_words)$"), ("--comms", "app,wordfreq"),
+                                   ("--max-stack", "2")])
+def test_a_selection_is_stored_with_its_whole(perfmill, varied, shape):
+    view = ("report", "--format=csv", "--children", "--sort=symbol,function,srcline")
+    for source in ([varied], WORDFREQ):
+        perfmill("export", "-o", "stored.pb.gz", *shape, *source)
+        assert perfmill(*view, "stored.pb.gz").out == perfmill(*view, *shape, *source).out
+
+
+def test_detail_trades_size_for_questions(perfmill, varied, tmp_path):
+    view = ("report", "--format=csv", "--children", "--sort=cpu,addr,symbol")
+    for source in ([varied], WORDFREQ):
+        for detail in ("all", "none"):
+            perfmill("export", "-o", f"{detail}.pb.gz", "--detail", detail, *source)
+        if source == [varied]:
+            assert perfmill(*view, "all.pb.gz").out == perfmill(*view, *source).out
+        assert perfmill("fold", "none.pb.gz").out == perfmill("fold", *source).out
+        assert (tmp_path / "none.pb.gz").stat().st_size < (tmp_path / "all.pb.gz").stat().st_size
+    assert "lacks" in perfmill("report", "--sort=tid", "none.pb.gz", status=2).err
+
+
+def test_the_same_input_gives_the_same_bytes(perfmill, varied, tmp_path):
+    first = perfmill("export", "--to=pprof", "--detail=all", "--jobs=1", varied).stdout
+    shutil.copy(varied, tmp_path / "copy.data")
+    assert perfmill("export", "--to=pprof", "--detail=all", "--jobs=5", "copy.data").stdout == first
+    assert perfmill("export", "--to=pprof", "--detail=all", "-", input=first).stdout == first
+    assert perfmill("export", "--to=pprof", "--detail=all", "-",
+                    input=gzip.decompress(first)).stdout == first
+
+
+def test_origin_and_health_are_kept(perfmill, tmp_path):
+    recording = varied_recording(tmp_path)
+    recording.append(bytes(8))
+    recording.write(tmp_path / "perf.data")
+    assert "damaged" in perfmill("export", "-o", "stored.pb.gz").err
+    assert "damaged" in perfmill("report", "--strict", "stored.pb.gz", status=3).err
+    comments = go_pprof("-comments", perfmill.folder / "stored.pb.gz").splitlines()
+    assert {"perfmill format: 1", "host: testhost", "cpu: Test CPU", "event: cycles",
+            "sample records: 300"} <= set(comments)
+    assert any(line.startswith("problem text:") and "damaged" in line for line in comments)
+
+
+def test_hostile_names_survive(perfmill, tmp_path):
+    stacks = {f"main;{name}": period for period, name in enumerate(HOSTILE, 1)}
+    recording_of_stacks(tmp_path, stacks).write(tmp_path / "perf.data")
+    perfmill("export", "-o", "stored.pb.gz")
+    assert perfmill("fold", "stored.pb.gz").out == perfmill("fold").out
+    assert b"\xff\xfe" not in gzip.decompress((tmp_path / "stored.pb.gz").read_bytes())
+
+
+def test_a_profile_stored_in_format_1_still_opens(perfmill, testdata):
+    stored = testdata / "stored/format-1.pb.gz"
+    report = perfmill("report", "--format=csv", "--children",
+                      "--sort=comm,tid,dso,symbol,function,srcline", stored).out
+    assert report == (testdata / "stored/format-1.csv").read_text()
+
+
+def test_a_later_format_is_refused(perfmill, testdata):
+    stored = gzip.decompress((testdata / "stored/format-1.pb.gz").read_bytes())
+    later = stored.replace(b"perfmill format: 1", b"perfmill format: 2")
+    assert "newer perfmill" in perfmill("report", "-", input=later, status=2).err
+
+
+def test_go_finds_the_same_costs(perfmill, varied, tmp_path):
+    perfmill("export", "-o", "stored.pb.gz", varied)
+    stored = tmp_path / "stored.pb.gz"
+    for event, unit in (("cycles", ()), ("cpu-clock", ("-unit=ns",))):
+        expected = function_costs(perfmill.folded("--event", event, varied))
+        expected["<unknown>"] = expected.pop("[unknown]")
+        expected["[[kernel.kallsyms]]"] = expected.pop("[kernel.kallsyms]")
+        assert pprof_top(stored, f"-sample_index={event}", *unit) == expected
+    assert sum(own for own, _ in pprof_top(stored, "-sample_index=samples").values()) == 300
+    chosen = pprof_top(stored, "-sample_index=cycles", "-tagfocus=tid=101",
+                       "-tagignore=level=kernel")
+    assert sum(own for own, _ in chosen.values()) == perfmill.totals(
+        "event,comm,level", varied)["cycles", "worker 1", "user"]
+
+
+def test_go_sees_inlined_frames_lines_and_build_ids(perfmill, tmp_path, testdata):
+    perfmill("export", "-o", "stored.pb.gz", *WORDFREQ)
+    stored = tmp_path / "stored.pb.gz"
+    assert pprof_top(stored, "-unit=ns") == function_costs(perfmill.folded(*WORDFREQ))
+    lines = {}
+    for name, (own, _) in pprof_top(stored, "-unit=ns", "-lines").items():
+        if own:
+            line = name.rsplit("/", 1)[-1] + ":0" * name.endswith(".c")
+            lines[line] = lines.get(line, 0) + own
+    assert lines == perfmill.totals("srcline", *WORDFREQ)
+    assert re.search(r"/mnt/wordfreq [0-9a-f]{40} \[FN\]\[FL\]\[LN\]\[IN\]",
+                     go_pprof("-raw", stored))
+
+
+def test_what_go_has_merged_is_counted_afresh(perfmill, varied, tmp_path):
+    perfmill("export", "-o", "stored.pb.gz", varied)
+    stored = tmp_path / "stored.pb.gz"
+    go_pprof("-proto", f"-output={tmp_path}/twice.pb.gz", stored, stored)
+    once, twice = ({(row["event"], row["comm"]): (int(row["period"]), row["percent"])
+                    for row in perfmill.csv("report", "--sort=comm", path)}
+                   for path in (stored, "twice.pb.gz"))
+    assert twice == {key: (2 * period, percent) for key, (period, percent) in once.items()}
+
+
+@pytest.mark.parametrize("name, event, unit", [("go-cpu", "cpu", "ns"),
+                                               ("go-heap", "alloc_space", "B")])
+def test_profiles_by_the_go_runtime(perfmill, testdata, name, event, unit):
+    path = testdata / f"stored/{name}.pb.gz"
+    stacks = perfmill.folded("--event", event, path)
+    ours = function_costs({f";{stack}": weight for stack, weight in stacks.items()})
+    assert ours["main.main"][1] > 0
+    assert ours == pprof_top(path, f"-sample_index={event}", f"-unit={unit}")
+
+
+def test_any_order_of_fields_and_any_unit(perfmill):
+    profile = small_profile([(1, 70), (1, 70), (2, 5)], [(2, 2)])
+    for form in (profile, gzip.compress(profile[:9]) + gzip.compress(profile[9:])):
+        assert perfmill.folded("-", input=form) == {"work;work": 5000, "[unknown]": 2000}
+
+
+@pytest.mark.parametrize("make, complaint", [
+    (lambda: small_profile([(1, 71), (2, 5)]), "no location 71"),
+    (lambda: small_profile([(1, 70), (2, -5)]), "negative"),
+    (lambda: small_profile([(1, 70), (2, 5), (2, 5)]), "2 values for 1 sample types"),
+    (lambda: small_profile(location=message((1, 1), (4, message((1, 8))))), "no function 8"),
+    (lambda: small_profile([(1, 70), (2, 5)])[:-2], "cut short at byte"),
+    (lambda: gzip.compress(small_profile())[:-9], "gzip data is cut short"),
+    (lambda: gzip.compress(small_profile())[:-8] + bytes(8), "damaged gzip"),
+    (lambda: gzip.compress(b"a;b 1\n"), "decompress it first"),
+    (lambda: gzip.compress(bytes(1 << 20)) * 20_000, "expands more than 250 times"),
+    (lambda: small_profile([(1, bytes([1]) * 5000), (2, 1)],
+                           location=message((1, 1), *[(4, message((1, 9)))] * 5000)),
+     "frames for each byte"),
+])
+def test_bad_profiles_get_one_error(perfmill, tmp_path, make, complaint):
+    (tmp_path / "bad.pb.gz").write_bytes(make())
+    result = perfmill("fold", "bad.pb.gz", status=2)
+    assert "bad.pb.gz" in result.err and complaint in result.err and not result.stdout
