@@ -8,12 +8,3 @@
 
 /* Adds the problems to the recording's profile, which is neither filtered nor finished yet. */
 void assess_health(struct recording *recording, struct profile *profile);
-
-struct share_text {
-	char percent[16];
-};
-
-/* "37%", never rounded to all or none. */
-struct share_text share_text(double share);
-/* One line with the share and the remedy, not yet escaped. The caller frees it. */
-char *problem_sentence(const struct profile *profile, const struct profile_problem *problem);

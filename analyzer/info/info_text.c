@@ -1,10 +1,9 @@
-#include "analyzer/health/health.h"
 #include "analyzer/info/counts.h"
 #include "analyzer/info/info.h"
 #include "analyzer/info/origin.h"
 #include "analyzer/info/summary.h"
 #include "base/escape.h"
-#include "formats/table/amounts.h"
+#include "formats/problem_text.h"
 #include "formats/table/text.h"
 
 enum {
