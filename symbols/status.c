@@ -66,7 +66,7 @@ static void explain_jit(struct binary *binary, struct binary_status *status)
 
 	status->file = jit->dump_path ?: jit->map_path;
 	status->has_symbols = status->file;
-	status->has_lines = jit->dump.line_tables.count;
+	status->has_lines = jit->dump.lines.tables.count;
 	if (jit->met_reuse) {
 		status->problem =
 			"addresses were reused, and the jitdump is not on the recording's clock";

@@ -150,7 +150,8 @@ static void try_path(struct search *search, enum trust trust, const char *path)
 		if (!search->found->build_id.size) {
 			objection = objection_to_file(origin, search->identity, descriptor, &status,
 						      file);
-		} else if (was_replaced_while_recording(origin, search->identity, &status)) {
+		} else if (was_replaced_while_recording(origin, search->identity, descriptor,
+							&status)) {
 			objection =
 				"it was replaced while perf was recording, so the recorded build id is the new file's";
 			search->is_abandoned = true;

@@ -129,6 +129,12 @@ static const char *objection_to_dates(const struct origin *origin,
 	return NULL;
 }
 
+static bool is_on_recorded_device(const struct binary_identity *identity, const struct stat *status)
+{
+	return major(status->st_dev) == identity->device_major &&
+	       minor(status->st_dev) == identity->device_minor;
+}
+
 static const char *objection_to_inode(const struct origin *origin,
 				      const struct binary_identity *identity, int descriptor,
 				      const struct stat *status, bool changed_since)
@@ -140,8 +146,7 @@ static const char *objection_to_inode(const struct origin *origin,
 
 	/* Device numbers prove nothing: btrfs and overlayfs show others, and a restart moves them.
 	 */
-	bool same_device = major(status->st_dev) == identity->device_major &&
-			   minor(status->st_dev) == identity->device_minor;
+	bool same_device = is_on_recorded_device(identity, status);
 	bool same_inode = same_device ? status->st_ino == identity->inode
 				      : (uint32_t)status->st_ino == (uint32_t)identity->inode;
 
@@ -191,14 +196,23 @@ const char *objection_to_file(const struct origin *origin, const struct binary_i
 }
 
 bool was_replaced_while_recording(const struct origin *origin,
-				  const struct binary_identity *identity, const struct stat *status)
+				  const struct binary_identity *identity, int descriptor,
+				  const struct stat *status)
 {
 	/* An id that came with the mapping, in place of the inode, was read by the kernel. */
-	if (!identity->inode || !origin->may_be_this_boot || !origin->context.last_time)
+	if (!identity->inode || !origin->may_be_this_boot)
 		return false;
 
-	int64_t modified = date_from(status->st_mtim.tv_sec, status->st_mtim.tv_nsec);
+	struct file_dates dates = dates_of(descriptor, status);
+	int64_t made = MAX(dates.born, dates.modified);
+	uint64_t end = origin->context.last_time;
 
-	return modified > origin_latest(origin, identity->time) &&
-	       modified < origin_estimate(origin, origin->context.last_time).latest;
+	/* perf may wait long after its last sample, but a copy of the recording has a later date.
+	 */
+	if (!end || made >= MIN(origin->written, origin_estimate(origin, end).latest + SECOND))
+		return false;
+	if (made > origin_latest(origin, identity->time))
+		return true;
+	return identity->time && made > origin_estimate(origin, identity->time).earliest &&
+	       objection_to_inode(origin, identity, descriptor, status, true);
 }

@@ -14,7 +14,7 @@ const char *objection_to_file(const struct origin *origin, const struct binary_i
  * between the mapping and then, the recorded id is that of the wrong file.
  */
 bool was_replaced_while_recording(const struct origin *origin,
-				  const struct binary_identity *identity,
+				  const struct binary_identity *identity, int descriptor,
 				  const struct stat *status);
 
 /* The address that the recorded mapping begins with, if its size is that of a code segment. */

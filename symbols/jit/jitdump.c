@@ -3,6 +3,8 @@
 #include "base/set.h"
 #include "base/sort.h"
 
+#define PADDING_OF_V8 0xdeadbeef
+
 enum {
 	MAGIC = 0x4a695444,
 	HEADER_SIZE = 40,
@@ -16,19 +18,6 @@ enum record_kind {
 	CODE_LOAD,
 	CODE_MOVE,
 	DEBUG_INFO
-};
-
-struct jit_line {
-	uint64_t offset;
-	const char *file;
-	uint32_t number;
-};
-
-/* Decoded when its code is first hit. */
-struct jit_line_table {
-	struct cursor record;
-	bool is_decoded;
-	size_t first, count; /* in the dump's lines */
 };
 
 struct numbered {
@@ -96,12 +85,9 @@ static void read_move(struct parser *parser, struct cursor body, uint64_t time)
 static void read_debug_info(struct parser *parser, struct cursor body)
 {
 	struct jitdump *dump = parser->dump;
+	struct numbered address = { jit_lines_add(&dump->lines, body) };
 
-	VECTOR_PUSH(&dump->line_tables, (struct jit_line_table){ .record = body });
-
-	struct numbered address = { cursor_u64(&body) };
-
-	SET_ENTRY(&parser->lines_by_address, &address, value)->value = dump->line_tables.count;
+	SET_ENTRY(&parser->lines_by_address, &address, value)->value = dump->lines.tables.count;
 }
 
 static uint64_t time_of_cycles(const struct symbol_context *context, uint64_t cycles)
@@ -119,7 +105,7 @@ static bool read_records(struct jitdump *dump, struct cursor file,
 	struct parser parser = { .dump = dump };
 
 	while (cursor_left(&file) &&
-	       dump->code.count + dump->line_tables.count <= MOST_JIT_ENTRIES) {
+	       dump->code.count + dump->lines.tables.count <= MOST_JIT_ENTRIES) {
 		size_t left = cursor_left(&file);
 		uint32_t kind = cursor_u32(&file), size = cursor_u32(&file);
 		uint64_t time = cursor_u64(&file);
@@ -156,8 +142,9 @@ struct error *jitdump_parse(struct jitdump *dump, const void *bytes, size_t size
 		return error_new("not a jitdump file");
 	if (version > 2)
 		return error_new("jitdump version %u is unknown", version);
-	cursor_bytes(&header, 8); /* machine, padding */
-	dump->pid = cursor_u32(&header);
+	cursor_u32(&header); /* machine */
+	dump->lines.is_from_v8 = cursor_u32(&header) == PADDING_OF_V8;
+	cursor_u32(&header); /* pid */
 	cursor_u64(&header); /* a time, which runtimes take from various clocks */
 
 	bool in_cycles = cursor_u64(&header) & TIMES_ARE_CYCLES;
@@ -179,8 +166,7 @@ void jitdump_free(struct jitdump *dump)
 {
 	vector_free(&dump->code);
 	code_map_free(&dump->ranges);
-	vector_free(&dump->line_tables);
-	vector_free(&dump->lines);
+	jit_lines_free(&dump->lines);
 	*dump = (struct jitdump){ 0 };
 }
 
@@ -223,51 +209,9 @@ struct jit_answer jitdump_find(const struct jitdump *dump, uint64_t address, uin
 	};
 }
 
-static void decode_lines(struct jitdump *dump, struct jit_line_table *table)
-{
-	struct cursor record = table->record;
-	uint64_t start = cursor_u64(&record), count = cursor_u64(&record);
-	const char *file = "";
-
-	table->first = dump->lines.count;
-	for (uint64_t i = 0; i < count; i++) {
-		struct jit_line line = { .offset = cursor_u64(&record) - start };
-
-		line.number = cursor_u32(&record);
-		cursor_u32(&record); /* discriminator */
-		line.file = cursor_string(&record);
-		if (record.overrun)
-			break;
-		/* This stands for the file of the entry before. */
-		line.file = file = strcmp(line.file, "\xff") ? line.file : file;
-		VECTOR_PUSH(&dump->lines, line);
-	}
-	table->count = dump->lines.count - table->first;
-	table->is_decoded = true;
-	if (table->count)
-		sort_by_key(dump->lines.items + table->first, table->count,
-			    sizeof(struct jit_line));
-}
-
 bool jitdump_find_line(struct jitdump *dump, const struct jit_code *code, uint64_t offset,
 		       struct source_frame *frame)
 {
-	if (!code->lines)
-		return false;
-
-	struct jit_line_table *table = &dump->line_tables.items[code->lines - 1];
-
-	if (!table->is_decoded)
-		decode_lines(dump, table);
-	if (!table->count)
-		return false;
-
-	const struct jit_line *lines = dump->lines.items + table->first;
-	size_t before = count_keys_up_to(lines, table->count, sizeof(*lines), offset);
-
-	if (!before || !*lines[before - 1].file)
-		return false;
-	frame->file = lines[before - 1].file;
-	frame->line = lines[before - 1].number;
-	return true;
+	return code->lines && code->name &&
+	       jit_lines_find(&dump->lines, code->lines - 1, code->name, offset, frame);
 }

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "symbols/binary.h"
 #include "symbols/jit/code_map.h"
+#include "symbols/jit/jit_lines.h"
 
 /* From `time` on, this code is at `start`. */
 struct jit_code {
@@ -19,9 +20,7 @@ struct jit_code {
 struct jitdump {
 	VECTOR(struct jit_code) code; /* by time */
 	struct code_map ranges;	      /* numbered as `code` is */
-	VECTOR(struct jit_line_table) line_tables;
-	VECTOR(struct jit_line) lines;
-	uint32_t pid;
+	struct jit_lines lines;
 	bool has_times;	     /* that can be compared with the recording's */
 	size_t unread_bytes; /* from a cut or damaged record on */
 };

@@ -122,7 +122,7 @@ def test_demangling(perfmill):
         "_ZN4core3fmt5write17h0123456789abcdefE": "core::fmt::write",
         "_ZN4core3fmt4read17h0123456789abcdefE.llvm.123": "core::fmt::read",
         "_RNvCs15kBYyAo9fc_7mycrate7example": "mycrate::example",
-        "_Zorro": "_Zorro",
+        "_Zebra": "_Zebra",
     }
     assert readable(perfmill, list(names)) == list(names.values())
     assert readable(perfmill, list(names), "--no-demangle") == list(names)

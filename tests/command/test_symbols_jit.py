@@ -4,6 +4,7 @@ import os
 import random
 import re
 import shutil
+import subprocess
 import time
 from pathlib import Path
 
@@ -120,6 +121,18 @@ def test_source_lines_outlast_a_move_and_a_new_mapping(perfmill, tmp_path):
     assert perfmill.totals("symbol,srcline") == {("work", "app.js:3"): 1, ("work", "app.js:4"): 2}
 
 
+@pytest.mark.parametrize("file", [b"/src/my app.js", b"\xf4D\2\0\0\0\0\0app.js"])
+def test_v8_shifts_its_lines_and_may_garble_their_file(perfmill, tmp_path, file):
+    dump, recording = Jitdump(PID, padding=0xdeadbeef), process(True)
+    dump.lines(START, CODE, [(0x40, file, 3), (0x48, file, 4)])
+    dump.load(START, CODE, 16, "JS:*get x /src/my app.js:2:10")
+    (tmp_path / f"jit-{PID}.dump").write_bytes(dump.data)
+    for offset in (7, 8):
+        recording.sample(CODE + offset, time=START + 5, period=offset)
+    recording.write(tmp_path / "perf.data")
+    assert perfmill.totals("srcline") == {"my app.js:3": 7, "my app.js:4": 8}
+
+
 @pytest.fixture
 def record_runtime(record, perf, need, tmp_path):
     """Gives the path of the process's perf map, and removes that afterwards."""
@@ -176,7 +189,9 @@ def test_java(perfmill, record_runtime, need, tmp_path):
     assert share(perfmill.totals("symbol"), r"App\.(crunch|main)") > 0.02
 
 
-def test_python(perfmill, record_runtime):
+def test_python(perfmill, record_runtime, need):
+    if subprocess.run([need("python3.12"), "-V"], capture_output=True).returncode:
+        pytest.skip("python3.12 does not run")
     record_runtime(["python3.12", "-X", "perf", "-c",
                     "def tiny(): pass\nfor i in range(3000000): tiny()"], "-F", "10000")
     assert share(perfmill.totals("symbol"), "^py::tiny:") > 0

@@ -65,7 +65,7 @@ def rename_older_file(new, app):
 def test_a_replaced_file_is_refused_with_a_reason(perfmill, recorded, builds, replace):
     replace(builds[1], recorded)
     assert names(perfmill) == {UNKNOWN}
-    assert f"refused {recorded}" in perfmill("report").err
+    assert f"{recorded}: refused: it" in attempts(perfmill)
 
 
 def test_a_file_that_the_user_points_at_is_trusted(perfmill, recorded, builds, tmp_path):

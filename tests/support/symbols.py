@@ -34,9 +34,9 @@ def functions_of(binary):
 
 
 class Jitdump:
-    def __init__(self, pid, order="<", flags=0):
+    def __init__(self, pid, order="<", flags=0, padding=0):
         self.order, self.pid = order, pid
-        self.data = bytearray(self.pack("6I2Q", 0x4a695444, 1, 40, 62, 0, pid, 0, flags))
+        self.data = bytearray(self.pack("6I2Q", 0x4a695444, 1, 40, 62, padding, pid, 0, flags))
 
     def pack(self, form, *values):
         return struct.pack(self.order + form, *values)
@@ -44,9 +44,9 @@ class Jitdump:
     def record(self, kind, time, body):
         self.data += self.pack("2IQ", kind, 16 + len(body), time) + body
 
-    def load(self, time, start, size, name, index=0, with_code=True):
+    def load(self, time, start, size, name, index=0):
         self.record(0, time, self.pack("2I4Q", self.pid, self.pid, start, start, size, index)
-                    + name.encode() + b"\0" + bytes(size * with_code))
+                    + name.encode() + b"\0" + bytes(size))
 
     def move(self, time, old, new, size, index):
         self.record(1, time, self.pack("2I5Q", self.pid, self.pid, new, old, new, size, index))
