@@ -1,4 +1,5 @@
 /* Numbers as text. printf costs several times as much, and the emitters write millions. */
+#include <endian.h>
 #include <stdio.h>
 
 #include "base/memory.h"
@@ -44,9 +45,29 @@ void output_signed(struct output *out, int64_t value)
 	output_unsigned(out, value < 0 ? -(uint64_t)value : (uint64_t)value);
 }
 
+/* Spreads the nibbles over the bytes of a word, and turns them all into characters at once. */
+static uint64_t eight_hex_digits(uint64_t half)
+{
+	const uint64_t each_byte = 0x0101010101010101;
+
+	half = (half | half << 16) & 0x0000ffff0000ffff;
+	half = (half | half << 8) & 0x00ff00ff00ff00ff;
+	half = (half | half << 4) & 15 * each_byte;
+
+	uint64_t is_letter = (half + 6 * each_byte) >> 4 & each_byte;
+
+	return htobe64(half + '0' * each_byte + ('a' - '9' - 1) * is_letter);
+}
+
 void output_hex(struct output *out, uint64_t value)
 {
-	output_padded(out, value, 16, 0, ' ');
+	unsigned length = (67 - (unsigned)__builtin_clzll(value | 1)) / 4;
+	uint64_t first = value << (64 - 4 * length);
+	const uint64_t digits[] = { eight_hex_digits(first >> 32),
+				    eight_hex_digits((uint32_t)first) };
+
+	memcpy(output_reserve(out, sizeof(digits)), digits, sizeof(digits));
+	out->size += length;
 }
 
 void output_decimal(struct output *out, uint64_t value, unsigned decimals)

@@ -103,6 +103,10 @@ static struct error *run(struct collector *collector, uint64_t most_batches)
 {
 	TRY(run_pipeline(collector->request, &collector->dispatcher, &collector->rules,
 			 collector->gatherer.counters, most_batches));
+	/* Only now are a pipe's events known. */
+	if (collector->request->inlines_only_if_unwound &&
+	    !records_field(&collector->recording->facts.header, SAMPLE_STACK_USER))
+		collector->profile->detail &= ~DETAIL_INLINES;
 	return check_selection(collector);
 }
 

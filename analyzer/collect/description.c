@@ -9,6 +9,7 @@ static unsigned recorded_by(const struct perf_event *event)
 	       (has & SAMPLE_ADDR ? RECORDED_DATA_ADDRESS : 0) |
 	       (has & (SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT) ? RECORDED_WEIGHT : 0) |
 	       (has & SAMPLE_CALLCHAIN ? RECORDED_CHAIN : 0) |
+	       (has & SAMPLE_STACK_USER ? RECORDED_USER_STACK : 0) |
 	       (event->type == EVENT_TRACEPOINT ? RECORDED_TRACEPOINT : 0);
 }
 
@@ -42,6 +43,7 @@ uint32_t describe_event(struct profile *profile, const struct perf_header *heade
 
 	if (tracepoint && (profile->detail & DETAIL_FIELDS)) {
 		described.tracepoint_format = profile_add_string(profile, tracepoint->format);
+		described.printk_formats = profile_add_string(profile, header->printk_formats);
 		described.long_size = header->long_size;
 		described.big_endian = header->swapped != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
 	}

@@ -87,6 +87,7 @@ static uint32_t copy_event(const struct merger *merger, struct profile_event eve
 		return DROPPED;
 	event.name = profile_add_string(merger->reshaper.into, merger->by_kind ? kind : name);
 	event.tracepoint_format = copy_string(merger, event.tracepoint_format);
+	event.printk_formats = copy_string(merger, event.printk_formats);
 	return add_event(merger->reshaper.into, &event);
 }
 

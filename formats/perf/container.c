@@ -39,6 +39,8 @@ bool perf_recognises(const struct input *input)
 
 struct error *perf_read_magic(const struct input *input, struct perf_header *header)
 {
+	if (!input->head_size)
+		return error_new("is empty");
 	if (!perf_recognises(input))
 		return error_new("not a perf.data recording: it does not begin with PERFILE2");
 	if (input->head_size < PIPE_HEADER_SIZE)

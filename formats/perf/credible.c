@@ -21,7 +21,7 @@ static bool task_is_credible(int32_t pid, int32_t tid, int32_t cpu)
 static bool time_is_credible(uint64_t time, uint64_t near_time)
 {
 	if (time >= TIME_FIRST_FAKE)
-		return true;
+		return time != UINT64_MAX;
 	if (!near_time)
 		return time < UINT64_C(1) << 62;
 	return (time > near_time ? time - near_time : near_time - time) < FURTHEST_TIME;
@@ -32,7 +32,8 @@ static bool address_is_credible(uint64_t address)
 {
 	uint8_t top = address >> 56;
 
-	return address && (top == 0 || top == 0xff || top == 0xc0);
+	/* All ones is what erased flash reads as, and no marker. */
+	return address && address != UINT64_MAX && (top == 0 || top == 0xff || top == 0xc0);
 }
 
 /* Real chains can end in garbage too, so they count against a sample only where damage follows. */

@@ -1,6 +1,7 @@
 #include "formats/perf/features.h"
 
 #include "base/output.h"
+#include "formats/perf/record.h"
 
 static struct cursor take_text(struct cursor *body)
 {
@@ -18,21 +19,14 @@ const char *perf_parse_build_id(struct perf_header *header, uint16_t misc, struc
 
 	cursor_u32(&body); /* pid */
 
-	const uint8_t *bytes = cursor_bytes(&body, BUILD_ID_MOST + 4);
+	struct build_id id = perf_take_build_id(&body, misc);
 	const char *path = perf_header_keep_text(header, body);
 
-	if (!bytes || !path || mode == MODE_GUEST_KERNEL || mode == MODE_GUEST_USER)
+	if (!path || build_id_equal(&id, &(struct build_id){ 0 }) || mode == MODE_GUEST_KERNEL ||
+	    mode == MODE_GUEST_USER)
 		return NULL;
 
-	struct perf_file_id entry = {
-		string_pool_add(&header->strings, path),
-		build_id_from(bytes,
-			      misc & MISC_BUILD_ID_HAS_SIZE ? bytes[BUILD_ID_MOST] : BUILD_ID_MOST),
-	};
-
-	if (build_id_equal(&entry.id, &(struct build_id){ 0 }))
-		return NULL;
-
+	struct perf_file_id entry = { string_pool_add(&header->strings, path), id };
 	struct perf_file_id *known = SET_ENTRY(&header->build_ids, &entry, id);
 
 	/* Two files under one path, as in containers: nothing says which mapping is which. */

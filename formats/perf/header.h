@@ -47,7 +47,8 @@ struct perf_header {
 	uint64_t time_zero, time_multiplier, time_shift;
 	SET(struct perf_file_id) build_ids;
 	SET(struct perf_tracepoint) tracepoints;
-	uint8_t long_size; /* in tracepoint payloads */
+	const char *printk_formats; /* the kernel's constant strings, which payloads point to */
+	uint8_t long_size;	    /* in tracepoint payloads */
 	unsigned unknown_features;
 
 	struct string_pool strings;

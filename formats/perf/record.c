@@ -160,6 +160,16 @@ bool perf_parse_mapping(const struct perf_record *record, struct perf_mapping *m
 	return !body.overrun;
 }
 
+struct build_id perf_take_build_id(struct cursor *body, uint16_t misc)
+{
+	const uint8_t *bytes = cursor_bytes(body, BUILD_ID_MOST + 4);
+
+	if (!bytes)
+		return (struct build_id){ 0 };
+	return build_id_from(bytes,
+			     misc & MISC_BUILD_ID_HAS_SIZE ? bytes[BUILD_ID_MOST] : BUILD_ID_MOST);
+}
+
 bool perf_parse_comm(const struct perf_record *record, struct perf_comm *comm)
 {
 	struct cursor body = after_header(record);

@@ -83,6 +83,9 @@ struct perf_mapping {
 
 bool perf_parse_mapping(const struct perf_record *record, struct perf_mapping *mapping);
 
+/* The id of a BUILD_ID record, which follows its pid. */
+struct build_id perf_take_build_id(struct cursor *body, uint16_t misc);
+
 struct perf_comm {
 	int32_t pid, tid;
 	const char *name;

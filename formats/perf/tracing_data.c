@@ -50,6 +50,9 @@ bool perf_parse_tracing_data(struct perf_header *header, struct cursor data)
 	read_system(header, "ftrace", &data);
 	for (uint32_t systems = cursor_u32(&data); systems && !data.overrun; systems--)
 		read_system(header, cursor_string(&data), &data);
+	cursor_bytes(&data, cursor_u32(&data)); /* kallsyms, which perf has long left empty */
+	header->printk_formats =
+		perf_header_keep_text(header, cursor_slice(&data, cursor_u32(&data)));
 	VECTOR_EACH(event, &header->events) {
 		const struct perf_tracepoint *tracepoint = perf_header_tracepoint(header, *event);
 

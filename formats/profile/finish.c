@@ -101,6 +101,7 @@ static void sort_strings(struct profile *profile)
 	VECTOR_EACH(event, &profile->events) {
 		move_string(&event->name, moved);
 		move_string(&event->tracepoint_format, moved);
+		move_string(&event->printk_formats, moved);
 	}
 	VECTOR_EACH(binary, &profile->binaries) {
 		move_string(&binary->path, moved);

@@ -46,6 +46,7 @@ enum recorded {
 	RECORDED_WEIGHT = 1 << 4,
 	RECORDED_CHAIN = 1 << 5,
 	RECORDED_TRACEPOINT = 1 << 6,
+	RECORDED_USER_STACK = 1 << 7, /* a copy to unwind */
 };
 
 struct profile_event {
@@ -60,7 +61,7 @@ struct profile_event {
 	uint64_t samples, period;
 	unsigned recorded; /* 0 unless the input is a recording */
 	/* With DETAIL_FIELDS: tracefs's text that describes the payloads, and how to read them. */
-	string_id tracepoint_format;
+	string_id tracepoint_format, printk_formats;
 	uint8_t long_size;
 	bool big_endian;
 };
