@@ -5,6 +5,10 @@
 #include "symbols/dwarf/debug_info.h"
 #include "symbols/find/verify.h"
 
+enum {
+	LARGE_TABLE = 64 << 10 /* bytes */
+};
+
 struct readable_name {
 	const char *raw; /* compared by address */
 	uint64_t is_stub;
@@ -17,7 +21,7 @@ static const struct elf_file *any_file(const struct found_files *files)
 }
 
 /* MiniDebugInfo: a compressed ELF file with the symbols that .dynsym lacks. */
-static void add_mini_debug_info(struct binary *binary, const struct elf_file *file)
+static void open_mini_debug_info(struct binary *binary, const struct elf_file *file)
 {
 	struct cursor packed = elf_file_section_bytes(file, ".gnu_debugdata");
 
@@ -27,11 +31,9 @@ static void add_mini_debug_info(struct binary *binary, const struct elf_file *fi
 	AUTO_FREE char *name = xasprintf("%s (.gnu_debugdata)", file->path);
 	struct elf_file **inner = &binary->elf.mini_debug_info;
 
-	if (search_log_failed(&binary->log, name,
-			      elf_file_from_bytes(name, packed.pos, cursor_left(&packed), inner)))
-		return;
-	search_log_note(&binary->log, name, "used for symbols");
-	symbol_table_add(&binary->elf.table, *inner, SHT_SYMTAB);
+	if (!search_log_failed(&binary->log, name,
+			       elf_file_from_bytes(name, packed.pos, cursor_left(&packed), inner)))
+		search_log_note(&binary->log, name, "used for symbols");
 }
 
 static void find_bias(struct binary *binary)
@@ -52,27 +54,52 @@ static void find_bias(struct binary *binary)
 	}
 }
 
-static void load_elf_names(struct binary *binary)
+static bool address_of(const struct binary *binary, uint64_t position, uint64_t *address)
+{
+	if (!binary->elf.has_bias)
+		return binary->files.code &&
+		       elf_file_address_of(binary->files.code, position, address);
+	*address = position - binary->elf.bias;
+	return true;
+}
+
+static void fill_symbol_table(struct binary *binary)
 {
 	const struct found_files *files = &binary->files;
 	struct elf_names *elf = &binary->elf;
 
+	if (files->symbols)
+		symbol_table_add(&elf->table, files->symbols, SHT_SYMTAB);
+	/* A .symtab holds the exported names too, unless `strip` has thinned it out. */
+	if (elf_symbols_size(files->code, SHT_DYNSYM) >
+	    elf_symbols_size(files->symbols, SHT_SYMTAB))
+		symbol_table_add(&elf->table, files->code, SHT_DYNSYM);
+	if (elf->mini_debug_info)
+		symbol_table_add(&elf->table, elf->mini_debug_info, SHT_SYMTAB);
+	symbol_table_finish(&elf->table);
+}
+
+static void load_elf_names(struct binary *binary, const struct resolution *places, size_t count)
+{
+	const struct found_files *files = &binary->files;
+	struct elf_names *elf = &binary->elf;
+	uint64_t address;
+
 	if (elf->is_loaded || !any_file(files))
 		return;
 	elf->is_loaded = true;
-	if (files->symbols)
-		symbol_table_add(&elf->table, files->symbols, SHT_SYMTAB);
-	if (files->code) {
-		/* A .symtab holds the exported names too, unless `strip` has thinned it out. */
-		if (elf_symbols_size(files->code, SHT_DYNSYM) >
-		    elf_symbols_size(files->symbols, SHT_SYMTAB))
-			symbol_table_add(&elf->table, files->code, SHT_DYNSYM);
-		if (!files->dwarf)
-			add_mini_debug_info(binary, files->code);
-		elf->plt = plt_of(files->code);
-	}
-	symbol_table_finish(&elf->table);
 	find_bias(binary);
+	if (files->code)
+		elf->plt = plt_of(files->code);
+	if (files->code && !files->dwarf)
+		open_mini_debug_info(binary, files->code);
+	if (elf_symbols_size(files->symbols, SHT_SYMTAB) +
+		    elf_symbols_size(files->code, SHT_DYNSYM) >
+	    LARGE_TABLE)
+		for (size_t i = 0; i < count; i++)
+			if (address_of(binary, places[i].position, &address))
+				symbol_table_want(&elf->table, address);
+	fill_symbol_table(binary);
 }
 
 /* What follows an @ is a version, which is not part of the mangled name. */
@@ -118,14 +145,15 @@ static bool resolve_in_elf(struct binary *binary, struct resolution *place, stru
 {
 	struct elf_names *elf = &binary->elf;
 
-	if (elf->has_bias)
-		place->address = place->position - elf->bias;
-	else if (!binary->files.code ||
-		 !elf_file_address_of(binary->files.code, place->position, &place->address))
+	if (!address_of(binary, place->position, &place->address))
 		return false;
 
 	struct symbol stub = plt_find(&elf->plt, &elf->table, place->address);
 
+	if (!stub.name && !symbol_table_covers(&elf->table, place->address)) {
+		symbol_table_free(&elf->table);
+		fill_symbol_table(binary);
+	}
 	set_symbol(binary, place, stub.name ? stub : symbol_table_find(&elf->table, place->address),
 		   stub.name, scratch);
 	return true;
@@ -163,7 +191,7 @@ static void resolve_all_in_elf(struct binary *binary, struct resolution *places,
 {
 	size_t run = 0;
 
-	load_elf_names(binary);
+	load_elf_names(binary, places, count);
 	/* A position outside the segments is no address, so DWARF gets the runs between such. */
 	for (size_t i = 0; i <= count; i++) {
 		if (i < count && resolve_in_elf(binary, &places[i], scratch))

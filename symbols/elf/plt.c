@@ -169,30 +169,33 @@ static bool get_relocation(Elf_Data *data, int index, GElf_Rela *relocation)
 	return true;
 }
 
-static void name_slots(struct plt *plt, const struct symbol_table *symbols)
+/* The last two can be huge, and few stubs need them. */
+static const char *const relocation_tables[] = { ".rela.plt", ".rel.plt", ".rela.iplt", ".rela.dyn",
+						 ".rel.dyn" };
+
+static void name_slots(struct plt *plt, const struct symbol_table *symbols, const char *table)
 {
-	static const char *const names[] = { ".rela.plt", ".rel.plt", ".rela.iplt", ".rela.dyn",
-					     ".rel.dyn" };
 	const struct elf_file *file = plt->file;
 	struct elf_symbols imports =
 		elf_symbols_in(file, elf_file_section_of_type(file, SHT_DYNSYM, NULL));
+	Elf_Data *data = elf_getdata(elf_file_section(file, table, NULL), NULL);
+	GElf_Rela relocation;
 
-	for (size_t i = 0; i < COUNT_OF(names); i++) {
-		Elf_Data *data = elf_getdata(elf_file_section(file, names[i], NULL), NULL);
-		GElf_Rela relocation;
+	for (int index = 0; data && get_relocation(data, index, &relocation); index++) {
+		if (relocation.r_offset < plt->lowest_slot ||
+		    relocation.r_offset > plt->highest_slot)
+			continue;
 
-		for (int index = 0; data && get_relocation(data, index, &relocation); index++) {
-			uint32_t slot = SET_FIND_KEYED(
-				&plt->slots, &(struct plt_slot){ relocation.r_offset }, name);
+		uint32_t slot = SET_FIND_KEYED(&plt->slots,
+					       &(struct plt_slot){ relocation.r_offset }, name);
 
-			if (slot != SET_ABSENT)
-				plt->slots.items[slot].name =
-					relocation_target(&imports, symbols, &relocation);
-		}
+		if (slot != SET_ABSENT)
+			plt->slots.items[slot].name =
+				relocation_target(&imports, symbols, &relocation);
 	}
 }
 
-static void decode_all(struct plt *plt, const struct symbol_table *symbols)
+static void decode_all(struct plt *plt)
 {
 	GElf_Shdr table;
 	bool has_table = elf_file_section(plt->file, ".got.plt", &table) ||
@@ -201,9 +204,12 @@ static void decode_all(struct plt *plt, const struct symbol_table *symbols)
 	for (size_t i = 0; i < plt->section_count; i++)
 		decode_section(plt, &plt->sections[i], has_table ? table.sh_addr : 0);
 	VECTOR_SORT_BY_KEY(&plt->stubs);
-	VECTOR_EACH(stub, &plt->stubs)
+	plt->lowest_slot = UINT64_MAX;
+	VECTOR_EACH(stub, &plt->stubs) {
+		plt->lowest_slot = MIN(plt->lowest_slot, stub->slot);
+		plt->highest_slot = MAX(plt->highest_slot, stub->slot);
 		stub->slot = SET_ADD_KEYED(&plt->slots, &(struct plt_slot){ stub->slot }, name);
-	name_slots(plt, symbols);
+	}
 	plt->is_decoded = true;
 }
 
@@ -228,12 +234,14 @@ struct symbol plt_find(struct plt *plt, const struct symbol_table *symbols, uint
 	if (!is_inside)
 		return (struct symbol){ 0 };
 	if (!plt->is_decoded)
-		decode_all(plt, symbols);
+		decode_all(plt);
 
 	const struct plt_stub *stub = VECTOR_FLOOR(&plt->stubs, address);
 
 	if (!stub || address - stub->start >= stub->size)
 		return (struct symbol){ 0 };
+	while (!plt->slots.items[stub->slot].name && plt->tables_read < COUNT_OF(relocation_tables))
+		name_slots(plt, symbols, relocation_tables[plt->tables_read++]);
 	return (struct symbol){ plt->slots.items[stub->slot].name, stub->start, stub->size };
 }
 

@@ -14,6 +14,8 @@ struct plt {
 	bool is_decoded;
 	VECTOR(struct plt_stub) stubs;
 	SET(struct plt_slot) slots;
+	uint64_t lowest_slot, highest_slot;
+	size_t tables_read; /* of relocations */
 };
 
 /* Cheap: the stubs are decoded when one is first hit. All zeros is a file without stubs. */

@@ -8,6 +8,8 @@ enum {
 	NO_OUTER = UINT32_MAX,
 	DEEPEST_NESTING = 16,
 	MOST_ALIASES = 64,
+	STRETCH = 512,
+	STRETCH_BITS = 1 << 18,
 	LONGEST_COMPARED_NAME = 4096
 };
 
@@ -31,7 +33,8 @@ struct elf_symbols elf_symbols_in(const struct elf_file *file, Elf_Scn *section)
 	symbols.entries = elf_getdata(section, NULL);
 	if (!symbols.entries)
 		elf_check_memory();
-	else if (cursor_left(&symbols.names) && !symbols.names.end[-1])
+	else if (symbols.entries->d_type == ELF_T_SYM && symbols.entries->d_buf &&
+		 cursor_left(&symbols.names) && !symbols.names.end[-1])
 		symbols.count = MIN(symbols.entries->d_size /
 					    gelf_fsize(file->elf, ELF_T_SYM, 1, EV_CURRENT),
 				    INT_MAX);
@@ -105,6 +108,37 @@ static struct code_section place_in_module(const char *name, const GElf_Shdr *he
 	return (struct code_section){ start, *used };
 }
 
+void symbol_table_want(struct symbol_table *table, uint64_t address)
+{
+	uint64_t bit = address / STRETCH % STRETCH_BITS;
+
+	if (!table->wanted)
+		table->wanted = xcalloc(STRETCH_BITS / 64, sizeof(*table->wanted));
+	table->wanted[bit / 64] |= UINT64_C(1) << bit % 64;
+}
+
+static bool is_wanted(const struct symbol_table *table, uint64_t start, uint64_t size)
+{
+	if (!table->wanted || !size || size > 64 * STRETCH)
+		return true;
+	for (uint64_t i = 0; i * STRETCH < start % STRETCH + size; i++) {
+		uint64_t bit = (start / STRETCH + i) % STRETCH_BITS;
+
+		if (table->wanted[bit / 64] >> bit % 64 & 1)
+			return true;
+	}
+	return false;
+}
+
+/* A symbol without a size ends at the next, which may be one that was left out. */
+bool symbol_table_covers(const struct symbol_table *table, uint64_t address)
+{
+	const struct table_symbol *found =
+		table->wanted ? VECTOR_FLOOR(&table->symbols, address) : NULL;
+
+	return is_wanted(table, address, 1) && (!found || found->has_size || address >= found->end);
+}
+
 static void list_code_sections(const struct elf_file *file, code_sections *sections)
 {
 	const uint64_t code = SHF_ALLOC | SHF_EXECINSTR;
@@ -175,7 +209,6 @@ void symbol_table_add(struct symbol_table *table, const struct elf_file *file, u
 		file->header.e_machine == EM_PPC64 && elf_file_section(file, ".opd", &descriptors);
 
 	list_code_sections(file, &sections);
-	VECTOR_RESERVE(&table->symbols, symbols.count);
 	for (size_t i = 0; i < symbols.count; i++) {
 		GElf_Sym symbol;
 		uint32_t index;
@@ -196,7 +229,10 @@ void symbol_table_add(struct symbol_table *table, const struct elf_file *file, u
 
 		if (file->header.e_machine == EM_ARM)
 			start &= ~(uint64_t)1; /* marks Thumb code */
-		if (start >= section.start && start < section.end)
+		/* PLT stubs are named after indirect functions, hit or not. */
+		if (start >= section.start && start < section.end &&
+		    (is_wanted(table, start, symbol.st_size) ||
+		     GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC))
 			VECTOR_PUSH(&table->symbols,
 				    (struct table_symbol){
 					    .start = start,
@@ -290,4 +326,5 @@ struct symbol symbol_table_find(const struct symbol_table *table, uint64_t addre
 void symbol_table_free(struct symbol_table *table)
 {
 	vector_free(&table->symbols);
+	free(TAKE(table->wanted));
 }

@@ -6,7 +6,16 @@
 
 struct symbol_table {
 	VECTOR(struct table_symbol) symbols;
+	uint64_t *wanted; /* a bit for each stretch of addresses; NULL if the table is whole */
 };
+
+/*
+ * Call it before adding, to leave out the symbols that are far from all such addresses. Most of a
+ * large library is never hit, and to sort it all would be most of a short report's work.
+ */
+void symbol_table_want(struct symbol_table *table, uint64_t address);
+/* Whether what was left out is sure to make no difference at `address`. */
+bool symbol_table_covers(const struct symbol_table *table, uint64_t address);
 
 /*
  * Adds the file's SHT_SYMTAB or SHT_DYNSYM. A kernel module's symbols get their distance from the

@@ -88,14 +88,25 @@ last_in_section:
 """
 
 
-def test_aliases_gaps_nesting_and_missing_sizes(perfmill, compile_program):
-    binary = compile_program(ASSEMBLY, "-shared", "-nostdlib", suffix=".s")
+@pytest.mark.parametrize("others", [0, 5000], ids=["whole table", "large table"])
+def test_aliases_gaps_nesting_and_missing_sizes(perfmill, compile_program, others):
+    source = ASSEMBLY + "".join(f"function f{index}, 4\n.skip 4\n" for index in range(others))
+    binary = compile_program(source, "-shared", "-nostdlib", suffix=".s")
     recording = Recording()
     start = recording.load(PID, binary)["strong"]
     expected = {0: "strong", 16: UNKNOWN, 31: UNKNOWN, 32: "outer", 44: "outer", 48: "inner",
                 56: "outer", 80: "sizeless", 95: "sizeless", 96: "next", 127: "last_in_section",
                 128: UNKNOWN}
     assert names_at(perfmill, recording, [start + at for at in expected]) == [*expected.values()]
+
+
+def test_a_symbol_without_a_size_ends_at_one_that_is_not_hit(perfmill, compile_program):
+    source = ASSEMBLY + "first:\n.skip 8\n" + "".join(
+        f"function f{index}, 4\n.skip 8\n" for index in range(5000)) + ".skip 4096\n"
+    recording = Recording()
+    at = recording.load(PID, compile_program(source, "-shared", "-nostdlib", suffix=".s"))
+    assert names_at(perfmill, recording, [at["f4999"] + 4000, at["f70"]]) == [UNKNOWN, "f70"]
+    assert names_at(perfmill, recording, [at["f4000"] + 3, at["f70"]]) == ["f4000", "f70"]
 
 
 def test_a_stripped_function_does_not_take_an_exported_name(perfmill, compile_program, tmp_path):
