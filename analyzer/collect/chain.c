@@ -97,6 +97,18 @@ static void put_leaf_first(const struct placed_sample *sample, chain *frames)
 	frames->items[0] = leaf;
 }
 
+void take_leaf_from_patch(struct placed_sample *sample)
+{
+	struct words words = sample->ref->patch->user_chain;
+
+	sample->fields.mode = MODE_USER;
+	sample->fields.ip = 0;
+	sample->fields.chain.count = 0;
+	for (size_t i = 0; i < words.count && !sample->fields.ip; i++)
+		if (word_at(words, i, sample->ref->event->swapped) < CHAIN_LOWEST_MARKER)
+			sample->fields.ip = word_at(words, i, sample->ref->event->swapped);
+}
+
 enum stack_end build_chain(const struct placed_sample *sample, struct user_stacks *user_stacks,
 			   chain *frames)
 {
@@ -106,9 +118,8 @@ enum stack_end build_chain(const struct placed_sample *sample, struct user_stack
 		event->sample_type & SAMPLE_CALLCHAIN ? STACK_CHAIN_ENDED : STACK_NOT_WALKED;
 
 	frames->count = 0;
-	if (!patch || !patch->has_only_user_chain)
-		append_words(frames, sample->fields.chain, event->swapped,
-			     level_of_mode(sample->fields.mode));
+	append_words(frames, sample->fields.chain, event->swapped,
+		     level_of_mode(sample->fields.mode));
 	if (patch && patch->user_chain.count) {
 		append_words(frames, patch->user_chain, event->swapped, LEVEL_USER);
 		end = STACK_CHAIN_ENDED;

@@ -211,6 +211,10 @@ static void count_sample(struct counter *counter, struct placed_sample *sample, 
 	    (rules->cpus.count && !number_list_has(&rules->cpus, fields->cpu)))
 		return;
 
+	/* Its ip is that of whoever ran when the waiting task came back. */
+	if (UNLIKELY(ref->patch && ref->patch->has_only_user_chain))
+		take_leaf_from_patch(sample);
+
 	bool is_patched = ref->patch && ref->patch->event;
 	uint64_t period = is_patched ? ref->patch->period : fields->period;
 	struct counted_row *row = &counter->queued[counter->queued_count];

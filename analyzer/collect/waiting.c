@@ -60,7 +60,7 @@ struct weigher {
 	const time_ranges *times;
 	struct profile old; /* only its events, samples, moments and fields */
 	struct event_role *roles;
-	bool has_switch_records;
+	bool has_switch_records, has_clock;
 	SET(struct waiter) waiters;
 	frame_id blocked, preempted;
 	uint64_t waits, waits_without_end, waited, waited_without_stack;
@@ -186,12 +186,25 @@ static struct waiter *waiter_of(struct weigher *weigher, int32_t tid)
 	return SET_ENTRY(&weigher->waiters, &sought, state);
 }
 
+/*
+ * The thread has run since its wait began, but its coming back was not recorded. If a clock was
+ * sampling it and saw nothing, it ran for less than one period.
+ */
+static void end_wait_unseen(struct weigher *weigher, struct waiter *waiter, uint64_t time)
+{
+	if (weigher->has_clock && !weigher->has_switch_records)
+		end_wait(weigher, waiter, time);
+	else
+		weigher->waits_without_end += waiter->state == WAITING;
+	if (waiter->state == WAITING)
+		waiter->state = RUNNING;
+}
+
 /* The idle task does not wait: it is what a CPU does while everyone else does. */
-static void begin_wait(struct weigher *weigher, struct waiter *waiter, struct task_switch since)
+static void begin_wait(struct waiter *waiter, struct task_switch since)
 {
 	if (since.tid <= 0 || waiter->state == GONE)
 		return;
-	weigher->waits_without_end += waiter->state == WAITING;
 	waiter->state = WAITING;
 	waiter->since = since;
 }
@@ -200,14 +213,14 @@ static void take_switch(struct weigher *weigher, const struct task_switch *chang
 {
 	struct waiter *waiter = waiter_of(weigher, change->tid);
 
-	if (change->kind == BLOCKED || change->kind == PREEMPTED) {
-		begin_wait(weigher, waiter, *change);
-		return;
-	}
 	if (change->kind == SWITCHED_IN)
 		end_wait(weigher, waiter, change->time);
 	else
-		weigher->waits_without_end += waiter->state == WAITING;
+		end_wait_unseen(weigher, waiter, change->time);
+	if (change->kind == BLOCKED || change->kind == PREEMPTED) {
+		begin_wait(waiter, *change);
+		return;
+	}
 	waiter->state = change->kind == EXITED ? GONE : RUNNING;
 	waiter->stack = 0;
 }
@@ -227,11 +240,12 @@ static void take_leaving(struct weigher *weigher, const struct profile_moment *m
 	struct waiter *waiter = waiter_of(weigher, thread->tid);
 	uint64_t state, next;
 
+	end_wait_unseen(weigher, waiter, moment->time);
 	waiter->stack = event->recorded & RECORDED_CHAIN ? sample->stack : 0;
 	if (weigher->has_switch_records || !read_field(role->previous_state, event, fields, &state))
 		return;
 	if (!(state & DEAD_STATES))
-		begin_wait(weigher, waiter,
+		begin_wait(waiter,
 			   (struct task_switch){
 				   moment->time, thread->pid, thread->tid, sample->cpu,
 				   state & SLEEPING_STATES ? BLOCKED : PREEMPTED, sample->thread });
@@ -256,8 +270,9 @@ static void take_moment(struct weigher *weigher, const struct profile_moment *mo
 		if (event->unit != UNIT_NANOSECONDS)
 			length = SECOND / event->frequency;
 		/* Where its coming back was not recorded, this is the first sign of it. */
-		end_wait(weigher, waiter_of(weigher, tid),
-			 moment->time - MIN(length / 2, moment->time));
+		if (!weigher->has_switch_records)
+			end_wait(weigher, waiter_of(weigher, tid),
+				 moment->time - MIN(length / 2, moment->time));
 	}
 	if ((role == ROLE_WAITED ||
 	     (role == ROLE_RUNNING && tid && weigher->request->timing == TIMING_WALL)) &&
@@ -346,6 +361,7 @@ struct error *weigh_by_waiting(struct profile *profile, switch_log *switches,
 
 	unsigned present = assign_roles(&weigher);
 
+	weigher.has_clock = present >> ROLE_RUNNING & 1;
 	/* perf's own totals would count the same waits again. */
 	if (present >> ROLE_WAITED & 1)
 		switches->count = 0;
@@ -360,7 +376,7 @@ struct error *weigh_by_waiting(struct profile *profile, switch_log *switches,
 	if (!weigher.has_switch_records && !has_tracepoint && !(present >> ROLE_WAITED & 1))
 		return error_new(
 			"it does not show when threads were switched out; record with: " RECORD_LINE);
-	if (request->timing == TIMING_WALL && !(present >> ROLE_RUNNING & 1))
+	if (request->timing == TIMING_WALL && !weigher.has_clock)
 		return error_new(
 			"it has no samples of a clock for the running time; record with: " RECORD_LINE);
 	VECTOR_SORT_BY_KEY(switches);

@@ -1,0 +1,141 @@
+"""--off-cpu and --wall."""
+
+import struct
+from pathlib import Path
+
+import pytest
+
+from support import elf
+from support.perfdata import PID, USUAL_FIELDS, Event, Field, Marker, Recording
+
+MS = 10**6
+START = 2 * 10**9
+
+
+class Waits:
+    """A clock, and a second event whose samples have the stack of each wait."""
+
+    def __init__(self, folder, second="context-switches", fields=USUAL_FIELDS):
+        self.path = folder / "perf.data"
+        self.recording = Recording(Event("cpu-clock"), Event(second, fields))
+        self.recording.comm(PID, "app", exec=True)
+        self.at = self.recording.load(PID, elf.write(folder / "app", ["main", "work", "sleep"]))
+
+    def sample(self, function, ms, **fields):
+        self.recording.sample(self.at[function] + 8, callers=[self.at["main"] + 8],
+                              time=START + ms * MS, **fields)
+
+    def run(self, ms):
+        self.sample("work", ms, period=MS)
+
+    def leave(self, function, ms, preempted=False):
+        if function:
+            self.sample(function, ms, event=1)
+        self.recording.switch(True, preempted, time=START + ms * MS)
+
+    def come_back(self, ms):
+        self.recording.switch(False, time=START + ms * MS)
+
+    def write(self):
+        return self.recording.write(self.path)
+
+
+@pytest.fixture
+def waits(tmp_path):
+    waits = Waits(tmp_path)
+    waits.run(1)
+    waits.leave("sleep", 2)
+    waits.come_back(32)
+    waits.run(33)
+    waits.leave("work", 34, preempted=True)
+    waits.come_back(39)
+    return waits
+
+
+def test_blocked_and_preempted_are_apart(perfmill, waits):
+    assert perfmill.folded("--off-cpu", waits.write()) == {
+        "app;main;sleep;[blocked]": 30 * MS, "app;main;work;[preempted]": 5 * MS}
+
+
+def test_wall_time_adds_the_running(perfmill, waits):
+    assert perfmill.folded("--wall", waits.write()) == {
+        "app;main;sleep;[blocked]": 30 * MS, "app;main;work;[preempted]": 5 * MS,
+        "app;main;work": 2 * MS}
+
+
+def test_a_time_range_cuts_a_wait(perfmill, waits):
+    assert perfmill.folded("--off-cpu", "--time", "2.010,2.020", waits.write()) == {
+        "app;main;sleep;[blocked]": 10 * MS}
+
+
+def test_a_wait_never_borrows_another_stack(perfmill, waits):
+    waits.run(40)
+    waits.leave(None, 41)
+    waits.come_back(141)
+    assert perfmill.folded("--off-cpu", waits.write())["app;[blocked]"] == 100 * MS
+    assert "no stack" in perfmill("fold", "--off-cpu", waits.path).err
+
+
+def test_a_wait_lasts_to_the_end_unless_its_thread_is_gone(perfmill, waits):
+    waits.leave("sleep", 40)
+    waits.recording.fork(200, PID, time=START + 41 * MS)
+    waits.recording.exit(200, time=START + 42 * MS)
+    waits.recording.switch(True, pid=200, time=START + 43 * MS)
+    waits.recording.switch(False, pid=300, time=START + 50 * MS)
+    assert perfmill.folded("--off-cpu", waits.write()) == {
+        "app;main;sleep;[blocked]": 40 * MS, "app;main;work;[preempted]": 5 * MS}
+
+
+def test_perfs_closing_totals_keep_their_made_up_times_to_themselves(perfmill, tmp_path):
+    waits = Waits(tmp_path, "offcpu-time")
+    waits.run(1)
+    waits.run(3)
+    waits.recording.sample(waits.at["sleep"] + 8, callers=[waits.at["main"] + 8], event=1,
+                           time=0xffffffff00000000, period=70 * MS)
+    assert perfmill.folded("--wall", waits.write()) == {
+        "app;main;sleep;[blocked]": 70 * MS, "app;main;work": 2 * MS}
+    assert "18446" not in perfmill("script", "--wall", waits.path).out
+
+
+def test_a_live_off_cpu_sample_belongs_to_the_task_in_its_payload(perfmill, tmp_path):
+    waits = Waits(tmp_path, "offcpu-time", USUAL_FIELDS & ~Field.CALLCHAIN | Field.RAW)
+    chain = (Marker.USER, waits.at["sleep"] + 8, waits.at["main"] + 8)
+    payload = struct.pack("<IIQQ3QQ", PID, PID, 600 * MS, len(chain), *chain, 0)
+    waits.recording.sample(0xffffffff81000100, pid=7, event=1, raw=payload)
+    assert perfmill.folded("--off-cpu", waits.write()) == {"app;main;sleep;[blocked]": 600 * MS}
+
+
+@pytest.mark.parametrize("option", ["--off-cpu", "--wall"])
+def test_a_recording_without_switches_gets_the_line_to_record_with(perfmill, tmp_path, option):
+    waits = Waits(tmp_path)
+    waits.run(1)
+    assert "perf record -e cpu-clock" in perfmill("report", option, waits.write(), status=2).err
+
+
+SOURCES = {
+    "switch events": ["-e", "context-switches/period=1/", "--switch-events"],
+    "sched_switch": ["-e", "sched:sched_switch"],
+}
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_known_times_come_out_within_five_percent(perfmill, perf, record, compile_program,
+                                                  tmp_path, source):
+    if source == "sched_switch" and "sched:sched_switch" not in perf("list", "sched:*"):
+        pytest.skip("tracepoints cannot be read here")
+    program = compile_program(Path(__file__).parent / "programs/waits.c", "-g", "-pthread")
+    path = record(["sh", "-c", f"exec {program} >{tmp_path}/times"], *SOURCES[source],
+                  "--call-graph", "dwarf,2048", "-F", "1000")
+    measured = {name: int(time) for name, time in
+                map(str.split, (tmp_path / "times").read_text().splitlines())}
+    stacks = perfmill.folded("--wall", path)
+
+    def total(function, leaf=""):
+        return sum(weight for stack, weight in stacks.items()
+                   if function in stack.split(";") and stack.endswith(leaf))
+
+    assert len(measured) == 3
+    for function, time in measured.items():
+        assert total(function) == pytest.approx(time, rel=0.05), function
+    assert total("nap", "[blocked]") >= 0.95 * 300 * MS
+    assert total("compute", "[blocked]") < 0.05 * 250 * MS
