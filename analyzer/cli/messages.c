@@ -5,6 +5,7 @@
 #include "analyzer/cli/terminal.h"
 #include "analyzer/collect/recording.h"
 #include "base/escape.h"
+#include "formats/problem_text.h"
 
 enum {
 	MOST_WARNINGS = 3
@@ -60,8 +61,9 @@ static void tell_files_tried(const struct invocation *invocation, const struct r
 
 static void warn_of_problem(const struct profile *profile, const struct profile_problem *problem)
 {
-	warn_user("%s%s%s", profile_text(profile, problem->text), problem->remedy ? "; " : "",
-		  profile_text(profile, problem->remedy));
+	AUTO_FREE char *sentence = problem_sentence(profile, problem);
+
+	warn_user("%s", sentence);
 }
 
 /* Damage comes first: its share cannot be known, and it may explain the rest. */

@@ -244,6 +244,9 @@ static void take_leaving(struct weigher *weigher, const struct profile_moment *m
 	waiter->stack = event->recorded & RECORDED_CHAIN ? sample->stack : 0;
 	if (weigher->has_switch_records || !read_field(role->previous_state, event, fields, &state))
 		return;
+	/* -F applies to tracepoints too, and then one sample stands for several switches. */
+	weigher->waits_without_end =
+		saturating_add(weigher->waits_without_end, MAX(moment->period, 1) - 1);
 	if (!(state & DEAD_STATES))
 		begin_wait(waiter,
 			   (struct task_switch){
@@ -333,20 +336,17 @@ static struct error *judge(const struct weigher *weigher)
 	double unseen = (double)weigher->waits_without_end /
 			(double)MAX(weigher->waits + weigher->waits_without_end, 1);
 	double stackless = (double)weigher->waited_without_stack / (double)MAX(weigher->waited, 1);
-	AUTO_FREE char *unseen_text = xasprintf(
-		"%.0f%% of the waits have no recorded end, and are left out", 100 * unseen);
-	AUTO_FREE char *stackless_text =
-		xasprintf("%.0f%% of the waiting time has no stack", 100 * stackless);
 
 	if (unseen > 0.5)
 		return error_new(
 			"it shows when threads left the CPU but not when they came back; record with: " RECORD_LINE);
 	if (unseen > 0)
-		profile_add_problem(weigher->profile, "waits-without-end", unseen_text,
-				    "record with: " RECORD_LINE, unseen, unseen >= 0.05);
+		profile_add_problem(weigher->profile, "waits-without-end",
+				    "waits with no recorded end are left out", RECORD_LINE, unseen,
+				    unseen >= 0.05);
 	if (stackless > 0)
-		profile_add_problem(weigher->profile, "waits-without-stack", stackless_text,
-				    "record with: " RECORD_LINE, stackless, stackless >= 0.1);
+		profile_add_problem(weigher->profile, "waits-without-stack", "waits have no stack",
+				    RECORD_LINE, stackless, stackless >= 0.1);
 	return NULL;
 }
 

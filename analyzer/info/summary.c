@@ -175,12 +175,10 @@ static const struct table_column binary_columns[] = {
 	{ "remedy", NULL, COLUMN_FOR_PROGRAMS },
 };
 
-static void add_binary(struct table *table, const struct loaded *loaded, const struct ranked *hit,
-		       uint64_t whole)
+static void add_binary(struct table *table, const struct profile *profile, struct binary *code,
+		       const struct ranked *hit, uint64_t whole)
 {
-	const struct profile *profile = &loaded->profile;
 	const struct profile_binary *binary = &profile->binaries.items[hit->id];
-	struct binary *code = hit->id ? loaded_find_binary(loaded, hit->id) : NULL;
 
 	table_add_percent(table, percent_of(~hit->inverted_weight, whole));
 	table_add_unsigned(table, ~hit->inverted_weight);
@@ -210,6 +208,7 @@ size_t tabulate_binaries(struct table *table, const struct loaded *loaded, size_
 {
 	const struct profile *profile = &loaded->profile;
 	AUTO_FREE struct ranked *binaries = ranking_of(profile->binaries.count);
+	AUTO_FREE struct binary **code = loaded_binaries(loaded);
 	uint64_t whole = samples_in_all(profile);
 
 	add_columns(table, binary_columns, COUNT_OF(binary_columns));
@@ -227,7 +226,7 @@ size_t tabulate_binaries(struct table *table, const struct loaded *loaded, size_
 	size_t count = profile->binaries.count > 1 ? rank(binaries, profile->binaries.count) : 0;
 
 	for (size_t i = 0; i < MIN(count, most); i++)
-		add_binary(table, loaded, &binaries[i], whole);
+		add_binary(table, profile, code[binaries[i].id], &binaries[i], whole);
 	return count;
 }
 

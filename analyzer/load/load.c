@@ -21,25 +21,54 @@ void loaded_free(struct loaded *loaded)
 	vector_free(&loaded->recordings);
 }
 
-struct binary *loaded_find_binary(const struct loaded *loaded, binary_id id)
+static string_id identify(struct string_pool *identities, const char *path, const char *build_id)
+{
+	AUTO_FREE char *identity = xasprintf("%s %s", build_id, path);
+
+	return string_pool_add(identities, identity);
+}
+
+static uint64_t named_samples(const struct recorded_binary *binary)
+{
+	return binary->samples - binary->unnamed_samples;
+}
+
+struct binary **loaded_binaries(const struct loaded *loaded)
 {
 	const struct profile *profile = &loaded->profile;
-	const struct profile_binary *sought = &profile->binaries.items[id];
-	const struct recorded_binary *best = NULL;
+	AUTO(string_pool_free) struct string_pool identities = { 0 };
+	AUTO_VECTOR VECTOR(const struct recorded_binary *) best = { 0 };
+	struct binary **found = xcalloc(profile->binaries.count, sizeof(*found));
 
 	VECTOR_EACH(recording, &loaded->recordings) {
 		VECTOR_EACH(candidate, &(*recording)->binaries) {
-			if (candidate->resolved &&
-			    !strcmp(recorded_path(candidate->binary),
-				    profile_text(profile, sought->path)) &&
-			    !strcmp(recorded_build_id(candidate->binary).hex,
-				    profile_text(profile, sought->build_id)) &&
-			    (!best || candidate->samples - candidate->unnamed_samples >
-					      best->samples - best->unnamed_samples))
-				best = candidate;
+			if (!candidate->resolved)
+				continue;
+
+			string_id id = identify(&identities, recorded_path(candidate->binary),
+						recorded_build_id(candidate->binary).hex);
+
+			if (id > best.count)
+				VECTOR_PUSH(&best, candidate);
+			else if (named_samples(candidate) > named_samples(best.items[id - 1]))
+				best.items[id - 1] = candidate;
 		}
 	}
-	return best ? best->binary : NULL;
+	for (size_t i = 1; i < profile->binaries.count; i++) {
+		const struct profile_binary *sought = &profile->binaries.items[i];
+		string_id id = identify(&identities, profile_text(profile, sought->path),
+					profile_text(profile, sought->build_id));
+
+		found[i] = id <= best.count ? best.items[id - 1]->binary : NULL;
+	}
+	return found;
+}
+
+struct binary *loaded_find_binary(const struct loaded *loaded, binary_id id)
+{
+	AUTO_FREE struct binary **binaries = loaded_binaries(loaded);
+
+	return binaries[id];
 }
 
 static struct error *read_stored_profile(const struct load_request *request, struct input *input,

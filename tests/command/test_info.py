@@ -78,7 +78,7 @@ def test_at_most_three_warnings_largest_first(perfmill, tmp_path):
     with_missing_binaries(tmp_path, [21, 24, 22, 23])
     lines = perfmill("report").err.splitlines()
     assert [line.split("lib")[1][0] for line in lines] == ["2", "4", "3"]
-    assert all("--symbol-dir" in line for line in lines)
+    assert all("--symbol-dir" in line for line in lines) and "24% of samples" in lines[0]
     assert "\x1b" not in "".join(lines) + perfmill("info").out
     binary = perfmill.json("info")["binaries"][0]
     assert (binary["unnamed_samples"], binary["file"]) == (24, None)

@@ -114,7 +114,7 @@ def test_a_recording_without_switches_gets_the_line_to_record_with(perfmill, tmp
 
 SOURCES = {
     "switch events": ["-e", "context-switches/period=1/", "--switch-events"],
-    "sched_switch": ["-e", "sched:sched_switch"],
+    "sched_switch": ["-e", "sched:sched_switch/period=1/"],
 }
 
 
