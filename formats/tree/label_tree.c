@@ -90,7 +90,7 @@ void label_walk_free(struct label_walk *walk)
 	free(TAKE(walk->sibling_of_label));
 }
 
-static void found_frame(struct label_walk *walk, struct tree_span span)
+ALWAYS_INLINE void found_frame(struct label_walk *walk, struct tree_span span)
 {
 	const struct label_tree *tree = walk->tree;
 
@@ -121,6 +121,12 @@ static void find_callees(struct label_walk *walk, struct tree_span span)
 		(uint64_t)entry_context(&entries[span.first]) << 32 | tree->ends[span.stack];
 	uint32_t at = span.first + (entry_stack(&entries[span.first]) == span.stack), end;
 
+	/* Most stacks have one callee, which gets all that they have. */
+	if (at == span.first && tree->ends[span.stack + 1] == tree->ends[span.stack] &&
+	    entry_stack(&entries[at]) != span.stack + 1) {
+		found_frame(walk, (struct tree_span){ span.stack + 1, at, span.weight });
+		return;
+	}
 	for (stack_id callee = span.stack + 1; entries[at].key < limit;
 	     callee = tree->ends[callee], at = end) {
 		callee = callee_towards(tree, span.stack, callee, entry_stack(&entries[at]));
@@ -257,13 +263,26 @@ const struct tree_node *label_walk_next(struct label_walk *walk)
 	return &walk->node;
 }
 
+/* A node's spans lie all over tables much larger than any cache. */
+static void prefetch_span(const struct label_tree *tree, struct tree_span span)
+{
+	__builtin_prefetch(&tree->profile->stacks.items[span.stack + 1]);
+	__builtin_prefetch(&tree->ends[span.stack]);
+	__builtin_prefetch(&tree->entries.items[span.first]);
+}
+
 uint64_t label_walk_descend(struct label_walk *walk, uint64_t least)
 {
+	enum {
+		AHEAD = 12
+	};
 	const struct tree_node *node = &walk->node;
 
 	for (uint32_t i = 0; i < node->span_count; i++) {
 		struct tree_span span = walk->spans.items[node->first_span + i];
 
+		if (i + AHEAD < node->span_count)
+			prefetch_span(walk->tree, walk->spans.items[node->first_span + i + AHEAD]);
 		if (walk->flags & WALK_TO_CALLERS)
 			find_caller(walk, span);
 		else
