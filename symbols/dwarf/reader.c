@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "base/file.h"
+#include "symbols/dwarf/handle.h"
 
 struct debug_reader *debug_reader_open(const struct debug_source *source)
 {
@@ -64,7 +65,7 @@ static bool may_open_split_file(const struct debug_reader *reader, const char *d
 	const char *binary = reader->source->binary_path;
 	AUTO_FREE char *real = binary ? realpath(binary, NULL) : NULL;
 	AUTO_FREE char *folder =
-		real ? xstrndup(real, (size_t)(path_base_name(real) - real)) : xstrdup("/dev/");
+		real ? xstrndup(real, (size_t)(path_base_name(real) - real)) : xstrdup("/");
 	AUTO_FREE char *below = xasprintf("%s%s", *directory == '/' ? "" : folder, directory);
 
 	if (real && is_special_file(real, "", ".dwp"))

@@ -1,10 +1,8 @@
 #include "symbols/dwarf/sections.h"
 
-#include <fcntl.h>
 #include <libdeflate.h>
 #include <zstd.h>
 
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/parallel.h"
 
@@ -16,12 +14,10 @@ enum {
 	/* A little over what deflate can reach. Real sections stay under 50. */
 	MOST_EXPANSION = 1100,
 	/* Less inflates sooner than a thread starts. */
-	BYTES_WORTH_A_THREAD = 256 << 10,
-	LONGEST_NAME = 20
+	BYTES_WORTH_A_THREAD = 256 << 10
 };
 
-/* It doubles as the string table of the handles' ELF files. */
-static const char names[DEBUG_SECTION_COUNT][LONGEST_NAME] = {
+const char debug_section_names[DEBUG_SECTION_COUNT][DEBUG_SECTION_NAME_SIZE] = {
 	[DEBUG_INFO] = ".debug_info",
 	[DEBUG_STR] = ".debug_str",
 	[DEBUG_LINE] = ".debug_line",
@@ -83,7 +79,8 @@ void debug_sections_find(struct debug_sections *sections, const struct elf_file 
 		bool is_zdebug = name[1] == 'z';
 
 		for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++)
-			if (!sections->of[i].size && !strcmp(name + 1 + is_zdebug, names[i] + 1))
+			if (!sections->of[i].size &&
+			    !strcmp(name + 1 + is_zdebug, debug_section_names[i] + 1))
 				sections->of[i] = locate(file, &header, is_zdebug);
 	}
 }
@@ -146,87 +143,4 @@ struct cursor debug_section_at(const struct debug_sections *sections, enum debug
 
 	cursor_bytes(&cursor, offset);
 	return cursor;
-}
-
-static bool add_section(Elf *elf, GElf_Word type, size_t name, const void *bytes, size_t size)
-{
-	Elf_Scn *section = elf_newscn(elf);
-	Elf_Data *data = section ? elf_newdata(section) : NULL;
-	GElf_Shdr header = { .sh_name = name, .sh_type = type, .sh_size = size, .sh_addralign = 1 };
-
-	if (!data)
-		return false;
-	data->d_buf = (void *)bytes;
-	data->d_size = size;
-	return gelf_update_shdr(section, &header);
-}
-
-/* libdw trusts that a string ends within its section. */
-static size_t usable_size(const struct debug_sections *sections, enum debug_section which)
-{
-	const struct section_bytes *section = &sections->of[which];
-
-	if (!section->size || (which != DEBUG_STR && which != DEBUG_LINE_STR))
-		return section->size;
-
-	const uint8_t *last = memrchr(section->bytes, '\0', section->size);
-
-	return last ? (size_t)(last + 1 - section->bytes) : 0;
-}
-
-static bool describe(Elf *elf, const struct debug_sections *sections)
-{
-	GElf_Ehdr header = { .e_type = sections->header.e_type,
-			     .e_machine = sections->header.e_machine,
-			     .e_version = EV_CURRENT,
-			     .e_shstrndx = 1 };
-
-	memcpy(header.e_ident, sections->header.e_ident, EI_NIDENT);
-	if (!gelf_newehdr(elf, header.e_ident[EI_CLASS]) || !gelf_update_ehdr(elf, &header) ||
-	    !add_section(elf, SHT_STRTAB, LONGEST_NAME - 1, names, sizeof(names)))
-		return false;
-	for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++) {
-		size_t size = SECTIONS_FOR_ENTRIES >> i & 1 ? usable_size(sections, i) : 0;
-
-		if (size &&
-		    !add_section(elf, SHT_PROGBITS, i * LONGEST_NAME, sections->of[i].bytes, size))
-			return false;
-	}
-	/* libdw takes a file for DWARF only if it has more than strings, as dwz's may not. */
-	return add_section(elf, SHT_PROGBITS, DEBUG_FRAME * LONGEST_NAME, "", 1);
-}
-
-__attribute__((noreturn)) static void run_out_of_memory(void)
-{
-	memory_exhausted();
-}
-
-Dwarf *debug_handle_open(const struct debug_sections *sections, const char *path)
-{
-	/* The new ELF file stays in memory. Its descriptor only tells libdw a path. */
-	AUTO_CLOSE int descriptor = path ? open(path, O_PATH | O_CLOEXEC) : -1;
-
-	if (descriptor < 0)
-		descriptor = open("/dev/null", O_PATH | O_CLOEXEC);
-
-	Elf *elf = elf_begin(descriptor, ELF_C_WRITE, NULL);
-	Dwarf *dwarf = NULL;
-
-	if (elf && describe(elf, sections))
-		dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-	if (!dwarf) {
-		elf_check_memory();
-		elf_end(elf);
-		return NULL;
-	}
-	dwarf_new_oom_handler(dwarf, run_out_of_memory);
-	return dwarf;
-}
-
-void debug_handle_close(Dwarf *dwarf)
-{
-	Elf *elf = dwarf_getelf(dwarf);
-
-	dwarf_end(dwarf);
-	elf_end(elf);
 }

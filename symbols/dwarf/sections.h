@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include <elfutils/libdw.h>
-
 #include "base/cursor.h"
 #include "symbols/elf/elf_file.h"
 
@@ -24,6 +22,12 @@ enum debug_section {
 	DEBUG_FRAME,
 	DEBUG_SECTION_COUNT
 };
+
+enum {
+	DEBUG_SECTION_NAME_SIZE = 20
+};
+
+extern const char debug_section_names[DEBUG_SECTION_COUNT][DEBUG_SECTION_NAME_SIZE];
 
 /* Sets of sections, a bit for each. */
 enum {
@@ -54,10 +58,3 @@ void debug_sections_free(struct debug_sections *sections);
 /* Over an inflated section from `offset` on; it has overrun if the section is shorter. */
 struct cursor debug_section_at(const struct debug_sections *sections, enum debug_section section,
 			       uint64_t offset);
-
-/*
- * A libdw handle that sees only SECTIONS_FOR_ENTRIES, which are inflated, and shares their bytes.
- * libdw seeks split DWARF beside `path`, which may be NULL. Returns NULL if it finds no DWARF.
- */
-Dwarf *debug_handle_open(const struct debug_sections *sections, const char *path);
-void debug_handle_close(Dwarf *dwarf);
