@@ -12,7 +12,7 @@ typedef VECTOR(struct piece) piece_list;
 /* Events that show the same fields share one. */
 struct script_style {
 	unsigned fields;
-	bool chains;
+	bool chains, unwound;
 	piece_list threads, frames, places;
 };
 

@@ -42,6 +42,8 @@ static struct tep_event *parse_format(struct payload_printer *printer,
 	tep_set_file_bigendian(handle, event->big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
 	tep_set_long_size(handle, event->long_size);
 	tep_set_function_resolver(handle, name_address, &printer->source);
+	tep_parse_printk_formats(handle,
+				 profile_text(printer->source.profile, event->printk_formats));
 	/* An event whose print format is beyond the library is still shown, field by field. */
 	tep_parse_event(handle, text, strlen(text), "");
 	return tep_get_event(handle, 0);

@@ -18,15 +18,16 @@ static size_t find_style(struct script *script, const struct profile *profile,
 			 const struct profile_event *event)
 {
 	bool chains = event->recorded & RECORDED_CHAIN && !script->options.hide_callers;
-	struct script_style style = {
-		field_choice_for(&script->options.fields, profile, event, chains), chains
-	};
+	struct script_style style = { field_choice_for(&script->options.fields, profile, event,
+						       chains),
+				      chains, event->recorded & RECORDED_USER_STACK };
 
 	if (script->options.csv)
 		style = (struct script_style){ ~0u, true };
 	for (size_t i = 0; i < script->styles.count; i++)
 		if (script->styles.items[i].fields == style.fields &&
-		    script->styles.items[i].chains == style.chains)
+		    script->styles.items[i].chains == style.chains &&
+		    script->styles.items[i].unwound == style.unwound)
 			return i;
 	VECTOR_PUSH(&script->styles, style);
 	return script->styles.count - 1;

@@ -71,7 +71,9 @@ static void render_frame(struct output *out, const struct script_style *style,
 {
 	bool inlined = style->chains && frame->flags & FRAME_INLINED;
 	function_id function = inlined ? frame->function : frame->symbol ?: frame->function;
-	unsigned past_call = !!(frame->flags & FRAME_RETURN);
+	/* perf shows the return addresses of the kernel's chains, but the calls that it unwinds. */
+	unsigned past_call =
+		frame->flags & FRAME_RETURN && !(style->unwound && frame->level == LEVEL_USER);
 
 	if (!(style->fields & FIELD_IP) || frame->flags & FRAME_MARKER)
 		return;

@@ -12,7 +12,7 @@ enum script_format {
 struct script_settings {
 	struct script_options options;
 	enum script_format format;
-	bool has_fields;
+	bool has_fields, all_inlines;
 	const char *output;
 };
 
@@ -123,6 +123,7 @@ static struct error *run_script(struct invocation *invocation, void *untyped)
 	struct load_request request = load_request_for(invocation, detail_for(options));
 
 	request.keep_recordings = true;
+	request.inlines_only_if_unwound = !options->csv && !settings->all_inlines;
 	if (!settings->output)
 		request.progress = NULL;
 	TRY(load_moments(&request, files->items, files->count,
@@ -156,6 +157,8 @@ static const struct option_spec script_options[] = {
 	{ "ns", 0, NULL, "show times to the nanosecond", set_true, SETTING(options.nanoseconds) },
 	{ "hide-call-graph", 'G', NULL, "show the sampled place without its callers", set_true,
 	  SETTING(options.hide_callers) },
+	{ "inline", 0, NULL, "show inlined functions in frame-pointer stacks too", set_true,
+	  SETTING(all_inlines) },
 	{ "output", 'o', "FILE", "write to FILE, not to standard output", set_text,
 	  SETTING(output) },
 	{ 0 },
