@@ -1,12 +1,14 @@
 #include "formats/emit/svg.h"
 
+#include <ctype.h>
+
 #include "base/escape.h"
 #include "base/parallel.h"
 #include "formats/flame/colours.h"
 #include "formats/flame/embed.h"
 #include "formats/flame/tooltip.h"
 
-EMBED_TEXT(svg_script, "formats/page/svg/zoom.js");
+EMBED_TEXT(svg_script, "zoom.js");
 EMBED_TEXT(svg_style, "formats/page/svg/style.css");
 
 /* In pixels. */
@@ -50,12 +52,12 @@ static void write_tooltip(struct output *out, const struct picture *picture,
 {
 	output_text(out, "<title>");
 	output_format(text, "%s (", box->name);
-	write_flame_cost(text, picture->profile, picture->options, &box->total);
+	write_flame_cost(text, picture->profile, picture->options, &box->total, box->band);
 	output_char(text, ')');
 	flush_as_xml(out, text);
 	if (box->self.period[0] || box->self.period[1]) {
 		output_text(out, "\nself: ");
-		write_flame_cost(text, picture->profile, picture->options, &box->self);
+		write_flame_cost(text, picture->profile, picture->options, &box->self, box->band);
 		flush_as_xml(out, text);
 	}
 	if (box->frame && box->frame->binary) {
@@ -65,14 +67,42 @@ static void write_tooltip(struct output *out, const struct picture *picture,
 	output_text(out, "</title>");
 }
 
+static size_t scope_length(const char *name)
+{
+	static const char anonymous[] = "(anonymous namespace)";
+	size_t length = strncmp(name, anonymous, strlen(anonymous)) ? 0 : strlen(anonymous);
+
+	while (isalnum((unsigned char)name[length]) || name[length] == '_')
+		length++;
+	return length && !strncmp(name + length, "::", 2) ? length + 2 : 0;
+}
+
+/* In a narrow box, the function's own name says more than its namespaces. */
+static const char *skip_scopes(const char *name, size_t room)
+{
+	const char *last = name;
+
+	for (size_t scope; (scope = scope_length(last));)
+		last += scope;
+
+	const char *end = last + strcspn(last, "(<");
+
+	while (name < last && (size_t)(end - name) >= room)
+		name += scope_length(name);
+	return name;
+}
+
 /* As much of `name` as fits. */
 static void cut_label(struct output *text, const char *name, double pixels)
 {
 	double room = (pixels - 2 * LABEL_INSET) / letter_width;
-	const char *end = name, *last = name;
 
 	if (room < 3)
 		return;
+	name = skip_scopes(name, (size_t)room);
+
+	const char *end = name, *last = name;
+
 	for (size_t letters = 0; *end && letters < (size_t)room; letters++) {
 		last = end;
 		utf8_next(&end);
@@ -89,8 +119,9 @@ static void write_box(struct output *out, const struct picture *picture,
 	double left = whole > 0 ? box->start / whole : 0,
 	       width = whole > 0 ? box->width / whole : 1;
 	unsigned row = options->inverted ? box->depth : picture->boxes.levels - 1 - box->depth;
-	unsigned step =
-		options->sides ? flame_cost_step(picture->profile, options->sides, &box->total) : 0;
+	unsigned step = options->sides ? flame_cost_step(picture->profile, options->sides,
+							 &box->total, box->band)
+				       : 0;
 	uint32_t colour = options->sides ? change_steps[step].colour
 					 : kind_colour(kind_of(picture, box), box->name);
 
@@ -156,7 +187,8 @@ static void write_summary(struct output *out, const struct picture *picture)
 	if (options->event < profile->events.count)
 		output_format(&text, "%s: ",
 			      profile_text(profile, profile->events.items[options->event].name));
-	write_flame_cost(&text, profile, options, &picture->boxes.list.items[0].total);
+	write_flame_cost(&text, profile, options, &picture->boxes.list.items[0].total,
+			 picture->boxes.list.items[0].band);
 	output_text(&text, options->sides ? " · widths are base + new" : "");
 	output_text(&text, options->inverted ? " · inverted" : "");
 	output_text(&text, picture->boxes.partial ? " · the finest detail is left out" : "");

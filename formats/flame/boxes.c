@@ -4,6 +4,7 @@
  */
 #include "formats/flame/boxes.h"
 
+#include "formats/flame/colours.h"
 #include "formats/tree/label_order.h"
 #include "formats/tree/label_tree.h"
 
@@ -105,12 +106,14 @@ static void name_box(const struct layout *layout, struct flame_box *box)
 	const struct label_walk *walk = &layout->measures[0].walk;
 	const struct tree_node *node = &walk->node;
 
+	box->band = layout->root.band;
 	if (node->label >= routines->list.count) {
 		box->name = string_pool_text(&layout->boxes->groups,
 					     node->label - routines->list.count);
 		return;
 	}
 	box->name = routine_label(routines, node->label);
+	box->band = &layout->boxes->bands[routines->list.items[node->label].label];
 	box->inlined = true;
 	for (uint32_t i = 0; i < node->span_count && box->inlined; i++) {
 		box->frame = profile_leaf(layout->profile,
@@ -159,6 +162,7 @@ void flame_boxes_init(struct flame_boxes *boxes, const struct profile *profile,
 
 	*boxes = (struct flame_boxes){ 0 };
 	routines_init(&boxes->routines, profile);
+	layout.root.band = boxes->bands = bands_by_label(&boxes->routines, options->sides);
 	label_groups(&layout);
 	for (size_t i = 0; i < layout.measure_count; i++)
 		build_measure(&layout, i);
@@ -179,4 +183,5 @@ void flame_boxes_free(struct flame_boxes *boxes)
 	vector_free(&boxes->list);
 	routines_free(&boxes->routines);
 	string_pool_free(&boxes->groups);
+	free(boxes->bands);
 }

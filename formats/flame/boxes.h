@@ -22,6 +22,7 @@ struct flame_box {
 	uint32_t depth;
 	bool inlined; /* all of its frames are */
 	struct flame_cost total, self;
+	const struct noise_band *band;
 };
 
 struct flame_boxes {
@@ -30,6 +31,7 @@ struct flame_boxes {
 	bool partial; /* some were too narrow or too deep */
 	struct routines routines;
 	struct string_pool groups;
+	struct noise_band *bands;
 };
 
 /* If there are many, leaves out those with less than `least_share` of the whole width. */

@@ -4,8 +4,6 @@
 #include <math.h>
 #include <zlib.h>
 
-#include "formats/profile/labels.h"
-
 const char *const kind_names[KIND_COUNT] = { "program", "library", "JIT",	"kernel",
 					     "unknown", "blocked", "preempted", "thread" };
 
@@ -19,7 +17,7 @@ static const uint32_t kind_shades[KIND_COUNT][2] = {
 
 const struct change_step change_steps[CHANGE_STEPS] = {
 	{ 0, 0x3f8fd6, "removed" }, { DBL_MIN, 0x66a9e3, "halved" }, { 0.5, 0x8fc1ec, "-20%" },
-	{ 0.8, 0xb3d5f2, "-10%" },  { 0.9, 0xcfe3f4, "-2%" },	     { 0.98, 0xe3e2df, "same" },
+	{ 0.8, 0xb3d5f2, "-10%" },  { 0.9, 0xcfe3f4, "-2%" },	     { 0.98, 0xd8d8d6, "same" },
 	{ 1.02, 0xf9dcc6, "+2%" },  { 1.1, 0xf9c49d, "+10%" },	     { 1.25, 0xf7a672, "+25%" },
 	{ 2, 0xf08650, "doubled" }, { DBL_MAX, 0xe5653a, "added" },
 };
@@ -63,16 +61,33 @@ uint32_t kind_colour(enum code_kind kind, const char *name)
 	return colour;
 }
 
-unsigned change_step(const double costs[2], const uint64_t *counts)
+struct noise_band *bands_by_label(struct routines *routines, const struct flame_sides *sides)
+{
+	size_t count = string_pool_count(&routines->labels);
+	struct noise_band *bands = xcalloc(count, sizeof(*bands));
+
+	for (size_t i = 0; sides && i < sides->band_count; i++) {
+		string_id label = string_pool_add(&routines->labels, sides->bands[i].function);
+
+		if (label < count)
+			bands[label] = sides->bands[i];
+	}
+	return bands;
+}
+
+unsigned change_step(const double costs[2], const uint64_t *counts, const struct noise_band *band)
 {
 	double variance = 0, change = costs[1] - costs[0];
+	double ratio = costs[0] > 0 ? costs[1] / costs[0] : INFINITY;
 	unsigned step = CHANGE_STEPS - 1;
 
 	for (int side = 0; side < 2 && counts; side++)
 		variance += costs[side] * costs[side] / (double)MAX(counts[side], 1);
 	if (fabs(change) <= CHANGE_LEAST_SCORE * sqrt(variance))
 		return CHANGE_NONE;
-	while (costs[0] > 0 && costs[1] / costs[0] < change_steps[step].least_ratio)
+	if (band && band->high > 0 && ratio >= band->low && ratio <= band->high)
+		return CHANGE_NONE;
+	while (ratio < change_steps[step].least_ratio)
 		step--;
 	return step;
 }

@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "formats/profile/profile.h"
+#include "formats/emit/routines.h"
+#include "formats/flame/flame.h"
 
 enum code_kind {
 	KIND_PROGRAM,
@@ -40,5 +41,8 @@ enum {
 
 extern const struct change_step change_steps[CHANGE_STEPS];
 
-/* `counts` are the samples behind each side's cost, or NULL if they are not known. */
-unsigned change_step(const double costs[2], const uint64_t *counts);
+/* By the id of a label in `routines`; id 0 has the whole program's. The caller frees them. */
+struct noise_band *bands_by_label(struct routines *routines, const struct flame_sides *sides);
+
+/* `counts` are the samples behind each side's cost. They and `band` may be NULL. */
+unsigned change_step(const double costs[2], const uint64_t *counts, const struct noise_band *band);

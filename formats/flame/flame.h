@@ -3,6 +3,12 @@
 
 #include "formats/profile/labels.h"
 
+/* Ratios of new to base that the spread between runs could explain. All zeros is none. */
+struct noise_band {
+	const char *function; /* its label, or NULL for the whole program */
+	double low, high;
+};
+
 /*
  * Makes the picture a differential one. The profile then has exactly two events, the base and the
  * new side, whose equal functions are the same function, in the same binary.
@@ -10,6 +16,9 @@
 struct flame_sides {
 	double scale[2]; /* turns a side's summed periods into its cost: 1 / runs, for a mean */
 	bool relative;	 /* the scaled costs are percentages, not the event's unit */
+	/* For what has not changed significantly, so that its boxes get no colour either. */
+	const struct noise_band *bands;
+	size_t band_count;
 };
 
 struct flame_options {

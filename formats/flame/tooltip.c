@@ -34,16 +34,17 @@ static bool sides_have_counts(const struct profile *profile)
 }
 
 unsigned flame_cost_step(const struct profile *profile, const struct flame_sides *sides,
-			 const struct flame_cost *cost)
+			 const struct flame_cost *cost, const struct noise_band *band)
 {
 	double costs[2];
 
 	scale_sides(sides, cost, costs);
-	return change_step(costs, sides_have_counts(profile) ? cost->count : NULL);
+	return change_step(costs, sides_have_counts(profile) ? cost->count : NULL, band);
 }
 
 static void write_change(struct output *out, const struct profile *profile,
-			 const struct flame_sides *sides, const struct flame_cost *cost)
+			 const struct flame_sides *sides, const struct flame_cost *cost,
+			 const struct noise_band *band)
 {
 	double costs[2];
 
@@ -60,16 +61,17 @@ static void write_change(struct output *out, const struct profile *profile,
 		output_format(out, ", %+.1f%%", 100 * (costs[1] / costs[0] - 1));
 	else
 		output_text(out, cost->period[0] ? ", removed" : cost->period[1] ? ", added" : "");
-	if (flame_cost_step(profile, sides, cost) == CHANGE_NONE &&
-	    change_step(costs, NULL) != CHANGE_NONE)
-		output_text(out, ", within sampling noise");
+	if (flame_cost_step(profile, sides, cost, band) == CHANGE_NONE &&
+	    change_step(costs, NULL, NULL) != CHANGE_NONE)
+		output_text(out, ", within noise");
 }
 
 void write_flame_cost(struct output *out, const struct profile *profile,
-		      const struct flame_options *options, const struct flame_cost *cost)
+		      const struct flame_options *options, const struct flame_cost *cost,
+		      const struct noise_band *band)
 {
 	if (options->sides) {
-		write_change(out, profile, options->sides, cost);
+		write_change(out, profile, options->sides, cost, band);
 		return;
 	}
 	if (options->event >= profile->events.count) {

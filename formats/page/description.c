@@ -1,4 +1,3 @@
-#include "formats/emit/routines.h"
 #include "formats/flame/colours.h"
 #include "formats/json.h"
 #include "formats/page/content.h"
@@ -170,7 +169,27 @@ static void write_change(struct json *json, const struct page_change *change)
 	json_end_object(json);
 }
 
-static void write_comparison(struct json *json, const struct flame_sides *sides,
+/* For each routine, and then for the whole program.  */
+static void write_bands(struct json *json, struct routines *routines,
+			const struct flame_sides *sides)
+{
+	AUTO_FREE struct noise_band *bands = bands_by_label(routines, sides);
+
+	json_begin_array(json, "bands");
+	for (size_t i = 0; i <= routines->list.count; i++) {
+		const struct noise_band *band =
+			&bands[i < routines->list.count ? routines->list.items[i].label : 0];
+
+		json_begin_array(json, NULL);
+		json_real(json, NULL, band->low);
+		json_real(json, NULL, band->high);
+		json_end_array(json);
+	}
+	json_end_array(json);
+}
+
+static void write_comparison(struct json *json, struct routines *routines,
+			     const struct flame_sides *sides,
 			     const struct page_comparison *comparison)
 {
 	static const char *const tones[] = { "neutral", "good", "bad", "unsure" };
@@ -181,6 +200,7 @@ static void write_comparison(struct json *json, const struct flame_sides *sides,
 	json_string(json, "tone", tones[comparison->tone]);
 	json_string(json, "headline", comparison->headline);
 	json_string(json, "details", comparison->details ?: "");
+	write_bands(json, routines, sides);
 	json_begin_array(json, "changes");
 	for (size_t i = 0; i < comparison->change_count; i++)
 		write_change(json, &comparison->changes[i]);
@@ -211,7 +231,7 @@ void page_write_description(struct output *out, const struct page_content *conte
 	write_names(&description, &content->groups);
 	write_frames(&description);
 	if (options->sides)
-		write_comparison(json, options->sides, content->comparison);
+		write_comparison(json, &description.routines, options->sides, content->comparison);
 	json_end_object(json);
 	routines_free(&description.routines);
 	string_pool_free(&description.texts);

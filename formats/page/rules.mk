@@ -1,9 +1,11 @@
-# The page's modules become one script by losing their imports, so building needs no Node. They
-# share one scope there, and main.js, which starts things, comes last.
+# Modules become one script by losing their imports, so building needs no Node. They share one scope
+# there, and the one that starts things comes last.
 PAGE_MAIN := formats/page/script/main.js
-PAGE_MODULES := $(filter-out $(PAGE_MAIN),$(sort $(wildcard formats/page/script/*.js))) $(PAGE_MAIN)
 
-$(BUILD)/generated/page.js: $(PAGE_MODULES)
+$(BUILD)/generated/page.js: \
+	$(filter-out $(PAGE_MAIN),$(sort $(wildcard formats/page/script/*.js))) $(PAGE_MAIN)
+$(BUILD)/generated/zoom.js: formats/page/script/names.js formats/page/svg/zoom.js
+$(BUILD)/generated/page.js $(BUILD)/generated/zoom.js:
 	@mkdir -p $(@D)
 	@sed -e '/^import .*;$$/d' -e '/^import {$$/,/^} from /d' -e 's/^export //' $^ >$@
 
@@ -14,9 +16,13 @@ $(BUILD)/generated/page.js.sha256: $(BUILD)/generated/page.js
 # The assembler reads these, unknown to the compiler's list of dependencies.
 $(BUILD)/formats/page/page.o: formats/page/body.html formats/page/style.css \
 	$(BUILD)/generated/page.js.sha256
-$(BUILD)/formats/emit/svg.o: formats/page/svg/zoom.js formats/page/svg/style.css
+$(BUILD)/formats/emit/svg.o: $(BUILD)/generated/zoom.js formats/page/svg/style.css
 
-.PHONY: lint-page
+.PHONY: lint-page bench-page
+
+bench-page: $(BUILD)/perfmill ## time the HTML page in Chromium, on the node workload of `make bench`
+	$< export -o $(BUILD)/bench-page.html $(BENCH_DATA)/node/perf.data
+	node tests/viewers/page_speed.mjs "$$(command -v chromium)" $(BUILD)/bench-page.html
 
 lint: lint-page
 

@@ -8,6 +8,7 @@ const TOGGLES = [
 	["i", "inverted"],
 	["k", "hideKernel"],
 	["n", "hideInlined"],
+	["e", "large"],
 ];
 /** @type {Record<string, string | undefined>} */
 const FOCUS_KEYS = {
@@ -64,7 +65,7 @@ export function connectControls(data, current, update) {
 		field(id).addEventListener("change", () => update({ [id]: field(id).value }));
 	for (const [, flag] of TOGGLES) {
 		field(flag).addEventListener("click", () =>
-			update({ [flag]: current()[flag] ? "" : "1", zoom: "" }),
+			update({ [flag]: current()[flag] ? "" : "1", ...(flag === "large" ? {} : { zoom: "" }) }),
 		);
 	}
 	field("search").addEventListener("input", () =>
@@ -85,16 +86,15 @@ export function connectControls(data, current, update) {
 export function fillTaskChoice(all) {
 	const options = document.createDocumentFragment();
 	/** @param {Task} task @param {string} indent */
-	const add = (task, indent) =>
+	const add = (task, indent) => {
 		options.append(
 			new Option(`${indent}${task.label} (${formatShare(task.weight, all.weight)})`, task.key),
 		);
+		for (const part of task.parts) add(part, `${indent}\u2003`);
+	};
 	options.append(new Option(all.label, ""));
-	for (const process of all.threads) {
-		add(process, "");
-		if (process.threads.length > 1) for (const thread of process.threads) add(thread, "\u2003");
-	}
-	field("task").hidden = options.children.length < 3;
+	for (const task of all.parts) add(task, "");
+	field("task").hidden = !all.parts.length;
 	field("task").replaceChildren(options);
 }
 
@@ -106,5 +106,6 @@ export function showControls(state, event, task) {
 	if (field("search").value !== state.search) field("search").value = state.search;
 	for (const [, flag] of TOGGLES) field(flag).ariaPressed = String(Boolean(state[flag]));
 	field("unzoom").hidden = !state.zoom;
+	document.body.classList.toggle("large", Boolean(state.large));
 	document.documentElement.dataset.theme = state.theme;
 }

@@ -1,32 +1,8 @@
-// Self and total costs of functions, of their callers and callees, and of their lines. However often
-// something recurs in a stack, it counts once.
+// Self and total costs of functions, of their callers and callees, and of their lines. However
+// often something recurs in a stack, it counts once.
 import { nameOfStack } from "./data.js";
 import { formatPlace } from "./format.js";
 import { shownStack } from "./selection.js";
-
-/** Sums subtrees by key, leaving out those inside one that the key already has. */
-class Tally {
-	/** @param {number} size */
-	constructor(size) {
-		this.sums = new Float64Array(size);
-		this.countedUpTo = new Int32Array(size);
-	}
-
-	/**
-	 * @param {number} key
-	 * @param {number} stack
-	 * @param {number} end
-	 * @param {number} weight
-	 */
-	add(key, stack, end, weight) {
-		if (stack < this.countedUpTo[key]) return;
-		this.sums[key] += weight;
-		this.countedUpTo[key] = end;
-	}
-}
-
-/** The running sum of self costs by stack. It is large, so every `Costs` borrows the same one. */
-const stackSums = { before: new Float64Array(0), owner: {} };
 
 export class Costs {
 	/**
@@ -36,94 +12,116 @@ export class Costs {
 	 * @param {Float64Array} rowsBefore
 	 */
 	constructor(data, selected, outline, rowsBefore) {
+		const { frame, rank } = data.stacks;
+		const before = new Float64Array(rank[data.about.stackCount] + 1);
+		const selfByFrame = new Float64Array(outline.hidden.length);
+		for (let i = 0; i < selected.size; i++) {
+			const weight = rowsBefore[i + 1] - rowsBefore[i];
+			const shown = shownStack(data, outline, selected.stack[i]);
+			before[rank[selected.stack[i]] + 1] += weight;
+			if (shown) selfByFrame[frame[shown]] += weight;
+		}
+		for (let i = 1; i < before.length; i++) before[i] += before[i - 1];
 		this.data = data;
 		this.selected = selected;
 		this.outline = outline;
-		this.rowsBefore = rowsBefore;
-	}
-
-	sumsByStack() {
-		const { stackCount } = this.data.about;
-		const { rowsBefore, selected } = this;
-		if (stackSums.owner === this) return stackSums.before;
-		if (!stackSums.before.length) stackSums.before = new Float64Array(stackCount + 1);
-		const before = stackSums.before.fill(0);
-		for (let i = 0; i < selected.size; i++)
-			before[selected.stack[i] + 1] += rowsBefore[i + 1] - rowsBefore[i];
-		for (let stack = 1, sum = 0; stack <= stackCount; stack++) before[stack] = sum += before[stack];
-		stackSums.owner = this;
-		return before;
-	}
-
-	selfByFrame() {
-		const { data, selected, outline, rowsBefore } = this;
-		const self = new Float64Array(data.frames.name.length);
-		for (let i = 0; i < selected.size; i++) {
-			const stack = shownStack(data, outline, selected.stack[i]);
-			if (stack) self[data.stacks.frame[stack]] += rowsBefore[i + 1] - rowsBefore[i];
-		}
-		return self;
+		/** The running sum of self costs, by the rank of their stacks. */
+		this.before = before;
+		this.selfByFrame = selfByFrame;
 	}
 
 	byName() {
-		const { frame, end } = this.data.stacks;
-		const { name } = this.data.frames;
-		const { hidden } = this.outline;
-		const before = this.sumsByStack();
-		const totals = new Tally(this.data.names.length);
+		const { before, data } = this;
+		const { frame, end, rank } = data.stacks;
+		const count = data.names.length;
+		// Hidden frames are summed under a spare name, which saves a test in the long loop.
+		const nameOfFrame = data.frames.name.map((name, index) =>
+			this.outline.hidden[index] ? count : name,
+		);
+		const total = new Float64Array(count + 1);
+		const countedUpTo = new Int32Array(count + 1);
 		for (let stack = 1; stack < end.length; stack++) {
-			const weight = before[end[stack]] - before[stack];
+			const name = nameOfFrame[frame[stack]];
+			if (stack < countedUpTo[name]) continue;
+			const weight = before[rank[end[stack]]] - before[rank[stack]];
+			total[name] += weight;
+			countedUpTo[name] = end[stack];
 			if (!weight) stack = end[stack] - 1;
-			else if (!hidden[frame[stack]]) totals.add(name[frame[stack]], stack, end[stack], weight);
 		}
-		const self = new Float64Array(this.data.names.length);
-		this.selfByFrame().forEach((weight, index) => (self[name[index]] += weight));
-		return { self, total: totals.sums };
+		const self = new Float64Array(count + 1);
+		this.selfByFrame.forEach((weight, index) => (self[nameOfFrame[index]] += weight));
+		return { self, total };
+	}
+
+	/**
+	 * Sums subtrees by key, leaving out those inside one that the key already has.
+	 * @param {Iterable<number>} stacks in rising order
+	 * @param {number} size
+	 * @param {(stack: number) => number} keyOf
+	 */
+	tally(stacks, size, keyOf) {
+		const { end, rank } = this.data.stacks;
+		const sums = new Float64Array(size);
+		const countedUpTo = new Int32Array(size);
+		for (const stack of stacks) {
+			const key = keyOf(stack);
+			if (stack < countedUpTo[key]) continue;
+			sums[key] += this.before[rank[end[stack]]] - this.before[rank[stack]];
+			countedUpTo[key] = end[stack];
+		}
+		return sums;
+	}
+
+	/**
+	 * The stacks that end in one of some frames, and their callees.
+	 * @param {Uint8Array} wanted by frame
+	 */
+	occurrences(wanted) {
+		const { frame, end } = this.data.stacks;
+		const own = [];
+		const called = [];
+		for (let stack = 1; stack < frame.length; stack++) {
+			if (!wanted[frame[stack]]) continue;
+			own.push(stack);
+			for (let callee = stack + 1; callee < end[stack]; callee++) {
+				if (this.outline.hidden[frame[callee]]) continue;
+				called.push(callee);
+				callee = end[callee] - 1;
+			}
+		}
+		return { own, called: Int32Array.from(called).sort() };
 	}
 
 	/** @param {number} name */
 	around(name) {
 		const { data } = this;
-		const { frame, end } = data.stacks;
 		const { hidden, caller } = this.outline;
-		const before = this.sumsByStack();
-		const selfByFrame = this.selfByFrame();
-		const own = new Uint8Array(hidden.length);
+		const wanted = new Uint8Array(hidden.length);
 		const lineOfFrame = new Int32Array(hidden.length);
 		/** @type {Map<string, {place: string, index: number, self: number}>} */
 		const places = new Map();
-		data.frames.name.forEach((owner, index) => {
-			if (owner !== name || hidden[index]) return;
-			const place = formatPlace(data, index);
+		data.frames.name.forEach((owner, frame) => {
+			if (owner !== name || hidden[frame]) return;
+			const place = formatPlace(data, frame);
 			const line = places.get(place) ?? { place, index: places.size, self: 0 };
 			places.set(place, line);
-			line.self += selfByFrame[index];
-			lineOfFrame[index] = line.index;
-			own[index] = 1;
+			line.self += this.selfByFrame[frame];
+			lineOfFrame[frame] = line.index;
+			wanted[frame] = 1;
 		});
-		const [callers, callees, lines, itself] = [
-			data.names.length,
-			data.names.length,
-			places.size,
-			1,
-		].map((size) => new Tally(size));
-		for (let stack = 1; stack < end.length; stack++) {
-			const above = caller[stack];
-			const called = above > 0 && own[frame[above]] > 0;
-			if ((!own[frame[stack]] && !called) || hidden[frame[stack]]) continue;
-			const weight = before[end[stack]] - before[stack];
-			if (called) callees.add(nameOfStack(data, stack), stack, end[stack], weight);
-			if (!own[frame[stack]]) continue;
-			if (above) callers.add(nameOfStack(data, above), stack, end[stack], weight);
-			lines.add(lineOfFrame[frame[stack]], stack, end[stack], weight);
-			itself.add(0, stack, end[stack], weight);
-		}
+		const { own, called } = this.occurrences(wanted);
+		const lines = [...places.values()];
+		const totals = this.tally(own, lines.length, (stack) => lineOfFrame[data.stacks.frame[stack]]);
 		return {
-			self: [...places.values()].reduce((sum, line) => sum + line.self, 0),
-			total: itself.sums[0],
-			callers: callers.sums,
-			callees: callees.sums,
-			lines: [...places.values()].map((line) => ({ ...line, total: lines.sums[line.index] })),
+			self: lines.reduce((sum, line) => sum + line.self, 0),
+			total: this.tally(own, 1, () => 0)[0],
+			callers: this.tally(
+				own.filter((stack) => caller[stack]),
+				data.names.length,
+				(stack) => nameOfStack(data, caller[stack]),
+			),
+			callees: this.tally(called, data.names.length, (stack) => nameOfStack(data, stack)),
+			lines: lines.map((line) => ({ ...line, total: totals[line.index] })),
 		};
 	}
 }

@@ -37,8 +37,17 @@ class NumberReader {
 
 	/** @param {number} count */
 	indexes(count) {
+		// As next(), but in whole numbers and local variables, for this reads millions.
+		const { bytes } = this;
 		const column = new Int32Array(count);
-		for (let i = 0; i < count; i++) column[i] = this.next();
+		let { at } = this;
+		for (let i = 0; i < count; i++) {
+			let value = 0;
+			for (let shift = 0, byte = 128; byte > 127; shift += 7)
+				value |= ((byte = bytes[at++]) & 127) << shift;
+			column[i] = value;
+		}
+		this.at = at;
 		return column;
 	}
 
@@ -61,8 +70,13 @@ class NumberReader {
 	}
 }
 
-/** @param {number} count @param {NumberReader} frames @param {NumberReader} branches */
-function readStacks(count, frames, branches) {
+/**
+ * @param {number} count
+ * @param {NumberReader} frames
+ * @param {NumberReader} branches
+ * @param {Int32Array} sampled
+ */
+function readStacks(count, frames, branches, sampled) {
 	const caller = new Int32Array(count);
 	const end = new Int32Array(count).fill(count);
 	let branch = branches.next();
@@ -77,7 +91,15 @@ function readStacks(count, frames, branches) {
 		}
 		caller[stack] = above;
 	}
-	return { frame: frames.indexes(count), caller, end };
+	return { frame: frames.indexes(count), caller, end, rank: rankStacks(count, sampled) };
+}
+
+/** @param {number} count @param {Int32Array} sampled */
+function rankStacks(count, sampled) {
+	const rank = new Int32Array(count + 1);
+	for (let row = 0; row < sampled.length; row++) rank[sampled[row] + 1] = 1;
+	for (let stack = 1, sum = 0; stack <= count; stack++) rank[stack] = sum += rank[stack];
+	return rank;
 }
 
 /** @param {Description} about @param {NumberReader} reader */
@@ -154,7 +176,7 @@ export async function loadData() {
 	);
 	/** @type {Description} */
 	const about = JSON.parse(new TextDecoder().decode(description));
-	const [frames, branches, rows, ...moments] = blocks.map((bytes) => new NumberReader(bytes));
+	const [frames, branches, summed, ...moments] = blocks.map((bytes) => new NumberReader(bytes));
 	if (!about.events.length) {
 		about.events.push({
 			name: "no event",
@@ -165,6 +187,7 @@ export async function loadData() {
 			period: 0,
 		});
 	}
+	const rows = readRows(about, summed);
 	const data = {
 		about,
 		names: about.names.map(([label, kind, colour, binary]) => ({
@@ -174,8 +197,8 @@ export async function loadData() {
 			binary: about.texts[binary],
 		})),
 		frames: readFrames(about.frames),
-		stacks: readStacks(about.stackCount, frames, branches),
-		rows: readRows(about, rows),
+		stacks: readStacks(about.stackCount, frames, branches, rows.stack),
+		rows,
 		moments: readMoments(about, moments),
 		lasting: about.events.map(() => false),
 		endTime: 0,

@@ -1,12 +1,12 @@
 // The chosen function: its callers, its callees and its hottest lines.
 import { Costs } from "./costs.js";
-import { describeRatio, nameWithSwatch } from "./describe.js";
+import { describeRatio, nameCell, nameWithSwatch } from "./describe.js";
 import { element, find } from "./dom.js";
 import { formatShare, formatWeight } from "./format.js";
 import { costColumns } from "./functions.js";
 import { makeTable } from "./table.js";
 
-const FEW_ROWS = 5;
+const FEW_ROWS = 4;
 
 /**
  * The first few rows, so that all three lists are in sight, and a button for the rest.
@@ -18,9 +18,10 @@ const FEW_ROWS = 5;
  * @param {Update} update
  */
 function shortList(id, rows, columns, nameOf, update) {
-	const list = element("div", "");
+	const list = element("div", "list");
 	list.id = id;
-	if (rows.length) list.append(makeTable(rows.slice(0, FEW_ROWS), columns, { nameOf, update }));
+	if (rows.length || id !== "lines")
+		list.append(makeTable(rows.slice(0, FEW_ROWS), columns, { nameOf, update }));
 	if (rows.length <= FEW_ROWS) return list;
 	const more = element("button", "more", `${rows.length - FEW_ROWS} more`);
 	more.addEventListener("click", () =>
@@ -52,7 +53,7 @@ function neighbourList(data, heading, weightOf, columns, update) {
 	const rows = [...data.names.keys()]
 		.filter((name) => weightOf(name) > 0)
 		.sort((a, b) => weightOf(b) - weightOf(a));
-	const label = { heading, cell: (/** @type {number} */ name) => nameWithSwatch(data, name) };
+	const label = { heading, cell: (/** @type {number} */ name) => nameCell(data, name) };
 	return shortList(heading.toLowerCase(), rows, [label, ...columns], (name) => name, update);
 }
 
@@ -123,8 +124,8 @@ function changeDetails(data, selected, outline, changes, name, update) {
 			heading,
 			(other) => Math.max(...costsOf(other)),
 			[
-				{ heading: "Base", classes: "number", cell: (other) => amount(costsOf(other)[0]) },
-				{ heading: "New", classes: "number", cell: (other) => amount(costsOf(other)[1]) },
+				{ heading: "Base", classes: "number amount", cell: (other) => amount(costsOf(other)[0]) },
+				{ heading: "New", classes: "number amount", cell: (other) => amount(costsOf(other)[1]) },
 				{
 					heading: "Percent",
 					classes: "number quiet",

@@ -28,12 +28,14 @@ export function swatch(colour) {
  */
 export function freshCanvas(target, width, height) {
 	const canvas = /** @type {HTMLCanvasElement} */ (target);
-	canvas.width = Math.round(width * devicePixelRatio);
-	canvas.height = Math.round(height * devicePixelRatio);
+	const [across, down] = [width, height].map((size) => Math.round(size * devicePixelRatio));
+	if (canvas.width !== across || canvas.height !== down)
+		[canvas.width, canvas.height] = [across, down];
 	canvas.style.width = `${width}px`;
 	canvas.style.height = `${height}px`;
 	const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
 	const { color: ink, fontFamily } = getComputedStyle(canvas);
+	context.reset();
 	context.scale(devicePixelRatio, devicePixelRatio);
 	context.font = `11.5px ${fontFamily}`;
 	context.textBaseline = "middle";
@@ -41,7 +43,7 @@ export function freshCanvas(target, width, height) {
 	return { context, ink };
 }
 
-/** @param {Node[]} content @param {number} x @param {number} y */
+/** @param {(string | Node)[]} content @param {number} x @param {number} y */
 export function showTooltip(content, x, y) {
 	const tooltip = find("#tooltip");
 	tooltip.replaceChildren(...content);

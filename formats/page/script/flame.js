@@ -1,6 +1,7 @@
 // Draws the flame graph, and lets the pointer and the keys move through it.
 import { describeBox, judgeChange } from "./describe.js";
 import { find, freshCanvas, hideTooltip, showTooltip } from "./dom.js";
+import { withoutScopes } from "./names.js";
 import { pathOf } from "./tree.js";
 /** @import { FlameTree } from "./tree.js" */
 /** @typedef {{box: Box, left: number, width: number}} Placed */
@@ -8,11 +9,14 @@ import { pathOf } from "./tree.js";
 const ROW_HEIGHT = 18;
 const NARROWEST_BOX = 1;
 const NARROWEST_LABEL = 24;
+const USUAL_LETTER_WIDTH = 6.3;
 const LABEL_INK = "#14171a";
+const NEUTRAL_COLOUR = "#8793a3";
 export const MATCH_COLOUR = "#8e3bb8";
 
-/** @param {CanvasRenderingContext2D} context @param {string} label @param {number} room */
-function fitLabel(context, label, room) {
+/** @param {CanvasRenderingContext2D} context @param {string} name @param {number} room */
+function fitLabel(context, name, room) {
+	const label = withoutScopes(name, room / USUAL_LETTER_WIDTH);
 	let text = label.slice(0, room / 2);
 	for (
 		let length = text.length, width;
@@ -37,6 +41,8 @@ export class FlameView {
 		this.view = undefined;
 		/** @type {Placed[][]} by depth, from left to right */
 		this.levels = [];
+		/** @type {(Placed & {count: number})[]} each by the first of its boxes */
+		this.slivers = [];
 		/** @type {Box | undefined} where the keys are */
 		this.cursor = undefined;
 		this.canvas.addEventListener("pointermove", (event) => this.hover(event));
@@ -79,7 +85,7 @@ export class FlameView {
 	}
 
 	/**
-	 * Places the boxes down to `deepest`, and returns the runs of those too narrow to place.
+	 * Places the boxes down to `deepest`, and after them the runs of those too narrow to place.
 	 * @param {FlameTree} tree
 	 * @param {Box} zoomed
 	 * @param {number} width
@@ -87,7 +93,7 @@ export class FlameView {
 	 */
 	layOut(tree, zoomed, width, deepest) {
 		const scale = width / zoomed.width;
-		const slivers = [];
+		this.slivers = [];
 		this.levels = [];
 		for (let box = /** @type {Box | null} */ (zoomed); box; box = box.parent) {
 			this.levels[box.depth] = [{ box, left: 0, width }];
@@ -96,18 +102,21 @@ export class FlameView {
 			for (const parent of this.levels[depth]) {
 				let { left } = parent;
 				let rest = 0;
+				let count = 0;
 				for (const box of tree.childrenOf(parent.box)) {
 					if (box.width * scale >= NARROWEST_BOX) {
 						(this.levels[depth + 1] ??= []).push({ box, left, width: box.width * scale });
 						left += box.width * scale;
 					} else {
 						rest += box.width * scale;
+						count++;
 					}
 				}
-				if (rest >= NARROWEST_BOX) slivers.push({ depth: depth + 1, left, width: rest });
+				const first = tree.childrenOf(parent.box).at(-count);
+				if (first && rest >= NARROWEST_BOX)
+					this.slivers.push({ box: first, left, width: rest, count });
 			}
 		}
-		return slivers;
 	}
 
 	/** @param {CanvasRenderingContext2D} context @param {string} ink @param {Placed} placed */
@@ -115,7 +124,8 @@ export class FlameView {
 		if (!this.view) return;
 		const { tree, zoomed, matches, chosen } = this.view;
 		const { about, names } = tree.data;
-		const change = about.comparison && judgeChange(tree.data, about.comparison, tree.costOf(box));
+		const change =
+			about.comparison && judgeChange(tree.data, about.comparison, tree.costOf(box), box.name);
 		const match = matches?.names[box.name];
 		const neutral = change ? change.unchanged : box.name >= about.rootName;
 		const muted = !match && (neutral || matches !== null || box.depth < zoomed.depth);
@@ -125,7 +135,7 @@ export class FlameView {
 		context.fillStyle = match
 			? MATCH_COLOUR
 			: neutral
-				? "#8793a3"
+				? NEUTRAL_COLOUR
 				: (change ?? names[box.name]).colour;
 		context.fillRect(left, top, drawnWidth, ROW_HEIGHT - 1);
 		context.globalAlpha = 1;
@@ -153,15 +163,18 @@ export class FlameView {
 		// Inverted levels are costly, so there the scroll bar knows of only a few more.
 		const deepest =
 			Math.ceil((this.scroller.scrollTop + clientHeight) / ROW_HEIGHT) + (tree.inverted ? 4 : 40);
-		const slivers = this.layOut(tree, zoomed, clientWidth, deepest);
+		this.layOut(tree, zoomed, clientWidth, deepest);
 		find("#flame-extent").style.height = `${(this.levels.length + 1) * ROW_HEIGHT}px`;
 		const { context, ink } = freshCanvas(this.canvas, clientWidth, clientHeight);
 		const { scrollTop } = this.scroller;
 		context.translate(0, -scrollTop);
 		if (!tree.root.width) context.fillText("No samples here.", 4, 2 * ROW_HEIGHT);
-		context.fillStyle = "#8793a340";
-		for (const { depth, left, width } of slivers)
-			context.fillRect(left, depth * ROW_HEIGHT, width, ROW_HEIGHT - 1);
+		context.globalAlpha = 0.5;
+		context.fillStyle = NEUTRAL_COLOUR;
+		for (const { box, left, width } of this.slivers) {
+			for (let x = Math.round(left); x + 1 <= left + width; x += 2)
+				context.fillRect(x, box.depth * ROW_HEIGHT, 1, ROW_HEIGHT - 1);
+		}
 		const visible = this.levels.slice(
 			Math.max(scrollTop, 0) / ROW_HEIGHT,
 			(scrollTop + clientHeight) / ROW_HEIGHT + 1,
@@ -169,18 +182,32 @@ export class FlameView {
 		for (const placed of visible.flat()) this.drawBox(context, ink, placed);
 	}
 
+	/** @template {Placed} Item @param {MouseEvent} event @param {Item[]} items */
+	under({ offsetX, offsetY }, items) {
+		const depth = Math.floor((offsetY + this.scroller.scrollTop) / ROW_HEIGHT);
+		return items.find(
+			({ box, left, width }) => box.depth === depth && offsetX >= left && offsetX < left + width,
+		);
+	}
+
 	/** @param {MouseEvent} event */
-	boxUnder({ offsetX, offsetY }) {
-		const level = this.levels[Math.floor((offsetY + this.scroller.scrollTop) / ROW_HEIGHT)];
-		return level?.find(({ left, width }) => offsetX >= left && offsetX < left + width)?.box;
+	boxUnder(event) {
+		return this.under(event, this.levels.flat())?.box;
 	}
 
 	/** @param {MouseEvent} event */
 	hover(event) {
 		const box = this.boxUnder(event);
+		const sliver = this.under(event, this.slivers);
+		const { clientX, clientY } = event;
 		this.canvas.style.cursor = box ? "" : "default";
-		if (box && this.view)
-			showTooltip(describeBox(this.view.tree, box), event.clientX, event.clientY);
+		if (box && this.view) showTooltip(describeBox(this.view.tree, box), clientX, clientY);
+		else if (sliver)
+			showTooltip(
+				[`${sliver.count} boxes too narrow to draw: zoom in, or search`],
+				clientX,
+				clientY,
+			);
 		else hideTooltip();
 	}
 

@@ -2,12 +2,16 @@
 
 const grouped = new Intl.NumberFormat("en-US", { maximumFractionDigits: 9 });
 const fourDigits = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 4 });
+const aligned = new Intl.NumberFormat("en-US", {
+	minimumSignificantDigits: 4,
+	maximumSignificantDigits: 4,
+});
 
 /** @param {number} value @param {string[]} units */
 function withUnit(value, units) {
 	let unit = 0;
 	for (; Math.abs(value) >= 1000 && unit + 1 < units.length; unit++) value /= 1000;
-	return fourDigits.format(value) + units[unit];
+	return (unit ? aligned : fourDigits).format(value) + units[unit];
 }
 
 /** @param {number} nanoseconds */
@@ -56,7 +60,9 @@ export function formatShare(part, whole) {
 
 /** @param {number | null} percent */
 export function formatChange(percent) {
-	return percent === null ? "∞" : `${percent < 0 ? "−" : "+"}${Math.abs(percent).toFixed(1)}%`;
+	if (percent === null) return "∞";
+	if (percent >= 900) return `×${fourDigits.format(Math.round(1 + percent / 100))}`;
+	return `${percent < 0 ? "−" : "+"}${Math.abs(percent).toFixed(1)}%`;
 }
 
 /**

@@ -1,9 +1,9 @@
 // The main table: every function's costs, or for a comparison the changes.
 import { Costs } from "./costs.js";
-import { describeRatio, nameWithSwatch } from "./describe.js";
+import { describeRatio, nameCell } from "./describe.js";
 import { element, find } from "./dom.js";
 import { formatChange, formatExactly, formatShare, formatWeight } from "./format.js";
-import { matcherOf } from "./search.js";
+import { matcherOf } from "./names.js";
 import { makeTable, sortRows } from "./table.js";
 
 /**
@@ -29,7 +29,11 @@ export function costColumns(data, { event, whole }, heading, weightOf) {
 			cell: (row) => formatShare(weightOf(row), whole),
 			meter: (row) => weightOf(row) / whole,
 		},
-		{ heading: "", classes: `number quiet ${heading === "Total" ? "optional" : ""}`, cell: amount },
+		{
+			heading: "",
+			classes: `number amount quiet ${heading === "Total" ? "optional" : ""}`,
+			cell: amount,
+		},
 	];
 }
 
@@ -80,7 +84,7 @@ export function showFunctions(
 		{
 			heading: "Function",
 			order: (name) => names[name].label,
-			cell: (name) => nameWithSwatch(data, name),
+			cell: (name) => nameCell(data, name),
 		},
 		{
 			heading: "Binary",
@@ -146,7 +150,11 @@ export function showChanges(data, changes, search, sort, update, grown) {
 	const amount = (value) => formatWeight(data, data.about.events[0], value);
 	/** @type {Column<Change>[]} */
 	const columns = [
-		{ heading: "Function", order: (row) => row.label, cell: (row) => row.label },
+		{
+			heading: "Function",
+			order: (row) => row.label,
+			cell: (row) => nameCell(data, -1, row.label),
+		},
 		{
 			heading: "Cost",
 			classes: "word quiet",
@@ -161,7 +169,7 @@ export function showChanges(data, changes, search, sort, update, grown) {
 		},
 		{
 			heading: "Change",
-			classes: "number",
+			classes: "number wide",
 			order: (row) => row.new - row.base,
 			cell: (row) =>
 				emphasised(row, `${row.new < row.base ? "−" : "+"}${amount(Math.abs(row.new - row.base))}`),

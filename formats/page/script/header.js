@@ -19,12 +19,13 @@ export function showNotices({ comparison, problems }) {
 	const minor = problems.filter((problem) => !problem.misleading);
 	if (comparison) {
 		const verdict = element(
-			"div",
+			"details",
 			`notice ${comparison.tone}`,
-			element("b", "", comparison.headline),
-			element("p", "", comparison.details.trim()),
+			element("summary", "", element("b", "", comparison.headline)),
+			element("div", "", ...comparison.details.split("\n").map((line) => element("p", "", line))),
 		);
 		verdict.id = "verdict";
+		verdict.toggleAttribute("open");
 		notices.append(verdict);
 	}
 	if (serious.length) {
@@ -60,7 +61,7 @@ export function showLegend({ about, names, frames }) {
 		...entries.map(({ colour, label }) => element("span", "", swatch(colour), label)),
 	);
 	if (!about.comparison && frames.inlined.includes(1))
-		find("#legend").append(element("span", "", "paler: inlined"));
+		find("#legend").append(element("span", "optional", "paler: inlined"));
 }
 
 /** @param {FlameTree} tree */
@@ -70,7 +71,7 @@ export function showSummary(tree) {
 		selected,
 		root,
 	} = tree;
-	const [amount, ...rest] = describeCost(tree.data, selected, tree.costOf(root));
+	const [amount, ...rest] = describeCost(tree.data, selected, tree.costOf(root), root.name);
 	const recorded = about.bySamples ? selected.event.samples : selected.event.period;
 	if (!about.comparison)
 		rest[0] = root.width < recorded ? `${formatShare(root.width, recorded)} of the recording` : "";

@@ -4,29 +4,24 @@ import { firstMomentFrom, shownStack } from "./selection.js";
 
 const MOST_LANES = 24;
 
-/** @typedef {{task: Task, isThread: boolean}} Lane */
+/** @typedef {{task: Task, depth: number}} Lane */
 
 /**
- * Everything, then the busiest processes, with the threads of the chosen or only one.
+ * Everything, then the busiest of its parts, with the parts of the chosen one or of a dominant one.
  * @param {Task} all
  * @param {Task} chosen
  */
 export function listLanes(all, chosen) {
-	/** @param {Task} task */
-	const holdsChosen = (task) => task === chosen || task.threads.includes(chosen);
-	/** @param {Task} parent */
-	const busiest = (parent) =>
-		parent.threads.filter((task, rank) => rank < MOST_LANES || holdsChosen(task));
-	/** @type {Lane[]} */
-	const lanes = [{ task: all, isThread: false }];
-	for (const task of busiest(all)) {
-		const only = all.threads.length === 1;
-		if (!only) lanes.push({ task, isThread: false });
-		if (task.threads.length > 1 && (holdsChosen(task) || task.weight > all.weight / 2)) {
-			lanes.push(...busiest(task).map((thread) => ({ task: thread, isThread: !only })));
-		}
-	}
-	return lanes;
+	/** @param {Task} task @returns {boolean} */
+	const holdsChosen = (task) => task === chosen || task.parts.some(holdsChosen);
+	/** @param {Task} task @param {number} depth @returns {Lane[]} */
+	const lanesOf = (task, depth) => {
+		const dominant = task.weight > all.weight / 2 && task.parts.length <= MOST_LANES;
+		const parts = dominant || holdsChosen(task) || task === all ? task.parts : [];
+		const shown = parts.filter((part, rank) => rank < MOST_LANES || holdsChosen(part));
+		return [{ task, depth }, ...shown.flatMap((part) => lanesOf(part, depth + 1))];
+	};
+	return lanesOf(all, 0);
 }
 
 /**

@@ -14,6 +14,8 @@ import { markChosen } from "./table.js";
 import { TimelineView } from "./timeline.js";
 import { FlameTree } from "./tree.js";
 
+const REST = 120; // milliseconds
+
 const cached = {
 	listTasks: remembered(listTasks),
 	fillTaskChoice: remembered(fillTaskChoice),
@@ -47,12 +49,33 @@ function explore(data) {
 	const flame = new FlameView(update);
 	const timeline = about.momentCount ? new TimelineView(data, update) : null;
 	let state = stateFromAddress(initial);
+	let tablesTimer = 0;
 
 	function markRows() {
 		markChosen(find("#functions"), parseIndex(state.chosen, about.rootName));
 	}
 
-	function render() {
+	/**
+	 * @param {Selected} selected
+	 * @param {Outline} outline
+	 * @param {Matches | null} matches
+	 * @param {number} chosen
+	 */
+	function renderTables(selected, outline, matches, chosen) {
+		if (about.comparison) {
+			const changes = cached.namesOfChanges(data, about.comparison);
+			cached.showChanges(data, changes, state.search, state.sort, update, markRows);
+			cached.showChangeDetails(data, selected, outline, changes, chosen, update);
+		} else {
+			const costs = cached.functionCosts(data, selected, outline);
+			cached.showFunctions(data, costs, matches, state.sort, update, markRows);
+			cached.showDetails(costs.costs, chosen, update);
+		}
+		markRows();
+	}
+
+	/** While a range is dragged, the tables wait until the pointer rests. */
+	function render(dragging = false) {
 		const given = about.comparison ? -1 : parseIndex(state.event, about.events.length);
 		const event = given < 0 ? Math.min(about.event, about.events.length - 1) : given;
 		const chosen = parseIndex(state.chosen, about.rootName);
@@ -66,16 +89,10 @@ function explore(data) {
 		showControls(state, event, task);
 		showSummary(tree);
 		showMatched(data, selected, matches);
-		if (about.comparison) {
-			const changes = cached.namesOfChanges(data, about.comparison);
-			cached.showChanges(data, changes, state.search, state.sort, update, markRows);
-			cached.showChangeDetails(data, selected, outline, changes, chosen, update);
-		} else {
-			const costs = cached.functionCosts(data, selected, outline);
-			cached.showFunctions(data, costs, matches, state.sort, update, markRows);
-			cached.showDetails(costs.costs, chosen, update);
-		}
-		markRows();
+		clearTimeout(tablesTimer);
+		if (dragging)
+			tablesTimer = setTimeout(() => renderTables(selected, outline, matches, chosen), REST);
+		else renderTables(selected, outline, matches, chosen);
 		timeline?.show(state, all, task, event, outline, matches);
 		flame.show(tree, state.zoom, matches, chosen);
 	}
@@ -84,22 +101,22 @@ function explore(data) {
 	function update(change, how = "step") {
 		state = { ...state, ...change };
 		const fragment = fragmentOf(state, initial);
-		if (how === "step" && fragment !== (location.hash || "#"))
-			history.pushState(null, "", fragment);
-		render();
-		if (how === "replace") history.replaceState(null, "", fragment);
+		const address = new URL(fragment, location.href);
+		if (how === "step" && fragment !== (location.hash || "#")) history.pushState(null, "", address);
+		render(how === "drag");
+		if (how === "replace") history.replaceState(null, "", address);
 	}
 
 	document.body.classList.toggle("comparing", Boolean(about.comparison));
 	showNotices(about);
 	showLegend(data);
 	connectControls(data, () => state, update);
-	addEventListener("hashchange", () => update(stateFromAddress(initial), "preview"));
-	matchMedia("(prefers-color-scheme: dark)").addEventListener("change", render);
+	addEventListener("hashchange", () => update(stateFromAddress(initial), "replace"));
+	matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => render());
 	render();
 }
 
-find("#title").textContent = document.title;
+find("#title").textContent = find("#title").title = document.title;
 try {
 	explore(await loadData());
 	document.body.dataset.ready = "";

@@ -1,20 +1,6 @@
 // Finds the names that match, and the rows whose stacks hold one.
 
-/**
- * Plain text matches as well, since names are full of brackets and stars.
- * @param {string} text
- */
-export function matcherOf(text) {
-	const anyCase = text === text.toLowerCase();
-	let pattern = /(?!)/;
-	try {
-		pattern = new RegExp(text, anyCase ? "i" : "");
-	} catch {
-		// Then only the plain text can match.
-	}
-	return (/** @type {string} */ label) =>
-		pattern.test(label) || (anyCase ? label.toLowerCase() : label).includes(text);
-}
+import { matcherOf } from "./names.js";
 
 /**
  * @param {Data} data

@@ -3,7 +3,7 @@ import { kindCalled } from "./data.js";
 import { parseSpan } from "./state.js";
 
 /**
- * Processes with their threads, the busiest first.
+ * Programs, their processes and their threads, the busiest first.
  * @param {Data} data
  * @param {number} event
  */
@@ -14,13 +14,13 @@ export function listTasks({ about, rows }, event) {
 		if (rows.event[row] === event) weights[rows.thread[row]] += amounts[row];
 	}
 	/** @type {Task} */
-	const all = { key: "", label: "All threads", weight: 0, members: [], threads: [] };
+	const all = { key: "", label: "All threads", weight: 0, members: [], parts: [] };
 	/** @type {Map<string, Task>} */
 	const byKey = new Map([["", all]]);
 	/** @param {Task} parent @param {string} key @param {string} label */
 	const taskIn = (parent, key, label) => {
-		const task = byKey.get(key) ?? { key, label, weight: 0, members: [], threads: [] };
-		if (!byKey.has(key)) parent.threads.push(task);
+		const task = byKey.get(key) ?? { key, label, weight: 0, members: [], parts: [] };
+		if (!byKey.has(key)) parent.parts.push(task);
 		byKey.set(key, task);
 		return task;
 	};
@@ -29,15 +29,24 @@ export function listTasks({ about, rows }, event) {
 		const { comm, process, pid, tid } = about.threads[index];
 		const owners = [all];
 		if (weights[index] && about.hasThreads && !about.comparison) {
-			owners.push(taskIn(all, `${pid}`, process));
-			owners.push(taskIn(owners[1], `${pid}.${tid}`, `${comm} ${tid}`));
+			const program = process.slice(0, -`-${pid}`.length);
+			owners.push(taskIn(all, `*${program}`, program));
+			owners.push(taskIn(owners[1], `${pid}`, `${program} ${pid}`));
+			owners.push(taskIn(owners[2], `${pid}.${tid}`, `${comm} ${pid}/${tid}`));
 		}
 		for (const task of owners) {
 			task.weight += weights[index];
 			task.members.push(index);
 		}
 	}
-	for (const task of byKey.values()) task.threads.sort((a, b) => b.weight - a.weight);
+	for (const program of all.parts) program.label += ` × ${program.parts.length}`;
+	// An only part says nothing new. A lone process stands for its program, and for its lone thread.
+	all.parts = all.parts.map((program) => (program.parts.length > 1 ? program : program.parts[0]));
+	if (all.parts.length === 1) all.parts = all.parts[0].parts;
+	for (const task of byKey.values()) {
+		if (task.parts.length === 1) task.parts = [];
+		task.parts.sort((a, b) => b.weight - a.weight);
+	}
 	return { all, byKey };
 }
 
@@ -99,12 +108,13 @@ export function select(data, event, task, range, width) {
 	for (const thread of task.members) wanted[thread] = 1;
 	const [row, stack, group] = [0, 1, 2].map(() => new Int32Array(rowCount));
 	const newSums = () => new Float64Array(rowCount + 1);
-	const widthBefore = newSums();
 	const scale = comparison?.scale.map((value, side) =>
 		width === ["new", "base"][side] ? 0 : value,
 	) ?? [1];
 	const sides = scale.map(() => ({ periodBefore: newSums(), countBefore: newSums() }));
-	const amounts = about.bySamples && !comparison ? count : period;
+	const widthBefore = comparison
+		? newSums()
+		: sides[0][about.bySamples ? "countBefore" : "periodBefore"];
 	let size = 0;
 	for (let i = 0; i < rowCount; i++) {
 		const side = comparison ? rows.event[i] : 0;
@@ -117,7 +127,7 @@ export function select(data, event, task, range, width) {
 		row[size] = i;
 		stack[size] = rows.stack[i];
 		group[size] = rows.group[i];
-		widthBefore[size + 1] = widthBefore[size] + amounts[i] * scale[side];
+		if (comparison) widthBefore[size + 1] = widthBefore[size] + period[i] * scale[side];
 		for (let other = 0; other < sides.length; other++) {
 			const { periodBefore, countBefore } = sides[other];
 			periodBefore[size + 1] = periodBefore[size] + (other === side ? period[i] : 0);

@@ -16,6 +16,7 @@ export function initialState(about) {
 		chosen: "",
 		sort: "",
 		theme: "",
+		large: "",
 	};
 }
 

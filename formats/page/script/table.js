@@ -1,7 +1,7 @@
 // Tables that sort, grow as they are scrolled, and can be walked with the arrow keys.
 import { element } from "./dom.js";
 
-const ROWS_AT_ONCE = 40;
+const ROWS_AT_ONCE = 25;
 
 /**
  * `sort` is a heading, after a minus for the other way round.

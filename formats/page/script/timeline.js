@@ -93,14 +93,15 @@ export class TimelineView {
 		const holder = find("#lane-labels");
 		const hadFocus = holder.contains(document.activeElement);
 		holder.replaceChildren(
-			...lanes.map(({ task, isThread }, lane) => {
+			...lanes.map(({ task, depth }, lane) => {
 				const button = element(
 					"button",
-					isThread ? "thread" : "",
+					"",
 					element("span", "", task.label),
 					element("span", "quiet", lane ? formatShare(task.weight, all.weight) : ""),
 				);
 				button.title = task.label;
+				button.style.paddingLeft = `${6 + 12 * Math.max(depth - 1, 0)}px`;
 				button.style.height = `${lane ? LANE_HEIGHT : FIRST_LANE_HEIGHT}px`;
 				button.ariaPressed = String(lane > 0 && task === chosen);
 				button.addEventListener("click", () =>
@@ -214,7 +215,7 @@ export class TimelineView {
 		const finished = new AbortController();
 		const { signal } = finished;
 		this.plot.setPointerCapture(down.pointerId);
-		this.plot.addEventListener("pointermove", (event) => this.update(rangeTo(event), "preview"), {
+		this.plot.addEventListener("pointermove", (event) => this.update(rangeTo(event), "drag"), {
 			signal,
 		});
 		this.plot.addEventListener("pointerup", (event) => this.update(rangeTo(event)), { signal });

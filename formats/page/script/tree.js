@@ -2,6 +2,9 @@
 // however many stacks there are.
 import { shownStack } from "./selection.js";
 
+/** @type {Int32Array | undefined} shared by all trees, since fresh memory is slow */
+let scratch;
+
 export class FlameTree {
 	/**
 	 * @param {Data} data
@@ -15,8 +18,9 @@ export class FlameTree {
 		this.outline = outline;
 		this.inverted = inverted;
 		// The strands of the children of the box being opened, before they are sorted by name.
-		this.found = new Int32Array(3 * selected.size);
-		this.foundNames = new Int32Array(selected.size);
+		scratch ??= new Int32Array(4 * data.about.rowCount);
+		this.found = scratch.subarray(data.about.rowCount);
+		this.foundNames = scratch;
 		this.foundCount = 0;
 		this.childOfName = new Int32Array(data.names.length).fill(-1);
 		/** @type {Box} */

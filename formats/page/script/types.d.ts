@@ -29,6 +29,8 @@ interface Change {
 	remark: string;
 }
 
+type Band = [low: number, high: number | null];
+
 /** With one of these, event 0 is the base and event 1 the new side. */
 interface Comparison {
 	scale: [number, number];
@@ -36,6 +38,8 @@ interface Comparison {
 	tone: string;
 	headline: string;
 	details: string;
+	/** By name, up to the root: the ratios that noise could explain. Null is infinite. */
+	bands: Band[];
 	changes: Change[];
 }
 
@@ -78,8 +82,11 @@ interface Data {
 	about: Description;
 	names: Name[];
 	frames: { name: Int32Array; inlined: Int32Array; file: Int32Array; line: Int32Array };
-	/** Depth first, so a stack's callees lie between it and its `end`. Stack 0 is the root. */
-	stacks: { frame: Int32Array; caller: Int32Array; end: Int32Array };
+	/**
+	 * Depth first, so a stack's callees lie between it and its `end`. Stack 0 is the root. `rank`
+	 * counts the earlier stacks that have samples, and has an item for the end too.
+	 */
+	stacks: { frame: Int32Array; caller: Int32Array; end: Int32Array; rank: Int32Array };
 	/** Summed samples, by group and then by stack. */
 	rows: {
 		stack: Int32Array;
@@ -110,12 +117,13 @@ type State = Record<
 	| "zoom"
 	| "chosen"
 	| "sort"
-	| "theme",
+	| "theme"
+	| "large",
 	string
 >;
 
-/** "step" adds to the browser's history, "replace" does not, "preview" leaves the address alone. */
-type Update = (change: Partial<State>, how?: "step" | "replace" | "preview") => void;
+/** "step" adds to the browser's history, "replace" does not, "drag" leaves the address alone. */
+type Update = (change: Partial<State>, how?: "step" | "replace" | "drag") => void;
 
 type Span = [from: number, to: number];
 
@@ -163,13 +171,13 @@ interface Matches {
 	rows: Uint8Array;
 }
 
-/** A process, or one of its threads. */
+/** Everything, the processes of one name, a process or a thread. `members` index `threads`. */
 interface Task {
 	key: string;
 	label: string;
 	weight: number;
 	members: number[];
-	threads: Task[];
+	parts: Task[];
 }
 
 interface Column<Row> {

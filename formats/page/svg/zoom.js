@@ -1,11 +1,11 @@
 // Zoom and search for an SVG flame graph, which is a whole picture without this script.
-"use strict";
+import { matcherOf, withoutScopes } from "../script/names.js";
 
 const SVG = "http://www.w3.org/2000/svg";
 const HTML = "http://www.w3.org/1999/xhtml";
 const LETTER_WIDTH = 6.63;
 const LABEL_INSET = 3;
-const CONTROLS_WIDTH = 520;
+const CONTROLS_WIDTH = 440;
 
 /** @param {string} selector @param {ParentNode} within */
 function find(selector, within = document) {
@@ -33,7 +33,7 @@ const searchField = /** @type {HTMLInputElement} */ (
 const matched = control("output", { id: "matched" });
 const reset = control("button", { id: "reset" });
 const controls = withAttributes(document.createElementNS(SVG, "foreignObject"), {
-	y: 4,
+	y: 30,
 	width: CONTROLS_WIDTH,
 	height: 28,
 });
@@ -69,13 +69,14 @@ function place(box, left, width, pixels) {
 	const room = Math.floor((width * pixels - 2 * LABEL_INSET) / LETTER_WIDTH);
 	box.element.querySelector("text")?.remove();
 	if (room < 3) return;
-	const letters = [...box.name];
+	const letters = [...withoutScopes(box.name, room)];
 	const label = withAttributes(document.createElementNS(SVG, "text"), {
 		x,
 		dx: LABEL_INSET,
 		y: Number(rect.getAttribute("y")) + 12,
 	});
-	label.textContent = letters.length <= room ? box.name : `${letters.slice(0, room - 1).join("")}…`;
+	label.textContent =
+		letters.length <= room ? letters.join("") : `${letters.slice(0, room - 1).join("")}…`;
 	box.element.append(label);
 }
 
@@ -97,21 +98,13 @@ function zoom(target) {
 	reset.toggleAttribute("disabled", target === boxes[0]);
 }
 
-/** Plain text matches as well, since names are full of brackets and stars. */
 function search() {
 	const text = searchField.value;
-	const anyCase = text === text.toLowerCase();
-	let pattern = /(?!)/;
-	try {
-		pattern = new RegExp(text, anyCase ? "i" : "");
-	} catch {
-		// Then only the plain text can match.
-	}
+	const matches = matcherOf(text);
 	let sum = 0;
 	let countedDepth = Infinity;
 	for (const box of boxes) {
-		const name = anyCase ? box.name.toLowerCase() : box.name;
-		const match = text !== "" && box.depth > 0 && (name.includes(text) || pattern.test(name));
+		const match = text !== "" && box.depth > 0 && matches(box.name);
 		box.element.classList.toggle("match", match);
 		if (box.depth > countedDepth) continue;
 		countedDepth = match ? box.depth : Infinity;

@@ -1,0 +1,350 @@
+"""The HTML page, in Chromium. Its numbers are compared with those of `report` and `fold`."""
+
+import random
+import re
+from collections import Counter
+
+import pytest
+
+from support import elf
+from support.browser import HOSTILE_NAMES, launched
+from support.perfdata import Event, Recording, recording_of_stacks
+
+START = 10**10
+MILLISECOND = 10**6
+ROW_HEIGHT = 18
+FUNCTIONS = ["main", "parse", "sort", "compare", "read", "stall"]
+FOLDED = """app;main;parse;next_[i];read;sys_read_[k] 30
+app;main;parse;next_[i] 10
+app;main;sort;sort;compare 50
+app;main;read 10
+"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with launched() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def recorded(session_perfmill, tmp_path_factory):
+    """A second of random, recursive stacks from two events and three threads, and its page."""
+    folder = tmp_path_factory.mktemp("page")
+    chance = random.Random(8)
+    recording = Recording(Event("cpu-clock"), Event("page-faults"))
+    binary = elf.write(folder / "app", FUNCTIONS)
+    for pid, comm in [(100, "app"), (200, "helper")]:
+        recording.comm(pid, comm, exec=True)
+        at = recording.load(pid, binary, base=0x400000)
+    recording.fork(100, 100, tid=101)
+    recording.comm(100, "worker", tid=101)
+    for tick in range(1001):
+        pid, tid = chance.choice([(100, 100), (100, 100), (100, 101), (200, 200)])
+        names = ["main", *chance.choices(FUNCTIONS[1:5], k=chance.randint(0, 5))]
+        leaf, *callers = (at[name] + 8 for name in reversed(names + ["stall"] * (600 < tick < 700)))
+        recording.sample(leaf, pid, tid, START + tick * MILLISECOND, event=int(tick % 7 == 3),
+                         callers=callers, period=chance.randint(1, MILLISECOND))
+    session_perfmill("export", "-o", folder / "a.html", recording.write(folder / "perf.data"))
+    return folder
+
+
+@pytest.fixture
+def show(browser, perfmill, tmp_path):
+    """show(input or folded text, *options) opens its page."""
+    def show(source, *options, **view):
+        if isinstance(source, (str, bytes)):
+            (tmp_path / "in").write_bytes(source.encode() if isinstance(source, str) else source)
+            source = "in"
+        perfmill("export", "-o", "a.html", source, *options)
+        browser.open(tmp_path / "a.html", **view)
+    return show
+
+
+def rows_of(browser, selector):
+    """Each row's cells; for an amount, its exact value."""
+    rows = browser.evaluate(f"""[...document.querySelectorAll("{selector} tbody tr")].map((row) =>
+        [...row.cells].map((cell) => cell.querySelector("span[title]")?.title ?? cell.textContent))
+        """)
+    return [[int(cell.split()[0].replace(",", "")) if re.fullmatch(r"[\d,]+ [a-z-]+", cell)
+             else cell for cell in row] for row in rows]
+
+
+def costs_shown(browser):
+    return {row[4]: (row[1], row[3]) for row in rows_of(browser, "#functions")}
+
+
+def costs_reported(perfmill, path, *options, event="cpu-clock"):
+    rows = perfmill.csv("report", "--children", "--sort", "function", path, *options)
+    return {row["function"]: (int(row["period"]), int(row["total_period"]))
+            for row in rows if row["event"] == event}
+
+
+def choose(browser, name):
+    browser.call("click", f"#functions td[title='{name}']")
+
+
+def point_in_graph(browser, across, depth):
+    return browser.point("#flame-canvas", across, ROW_HEIGHT * (depth + 0.5))
+
+
+def tooltip(browser):
+    return browser.evaluate("""(() => { const tip = document.querySelector("#tooltip");
+        return tip.hidden ? null : { name: tip.querySelector("b").textContent, ...Object.fromEntries(
+            [...tip.querySelectorAll("dt")].map((dt) => [dt.textContent, dt.nextSibling.textContent]))
+        }; })()""")
+
+
+def box_at(browser, across, depth):
+    browser.call("mouse.move", *point_in_graph(browser, across, depth))
+    return tooltip(browser)
+
+
+def colour_at(browser, canvas, across, down):
+    return browser.evaluate(f"""(() => {{ const canvas = document.querySelector("{canvas}");
+        const copy = new OffscreenCanvas(1, 1).getContext("2d");
+        copy.drawImage(canvas, -Math.round({across} * canvas.width), -{down});
+        return [...copy.getImageData(0, 0, 1, 1).data]; }})()""")
+
+
+def drag(browser, start, stop):
+    browser.call("mouse.move", *browser.point("#plot-canvas", start, 30))
+    browser.call("mouse.down")
+    browser.call("mouse.move", *browser.point("#plot-canvas", stop, 30), {"steps": 2})
+    browser.call("mouse.up")
+
+
+def range_shown(browser):
+    fragment = browser.evaluate("location.hash")
+    return [float(time) for time in re.search(r"range=([\d.]+)-([\d.]+)", fragment).groups()]
+
+
+def test_totals_equal_the_report_for_each_event_process_and_thread(browser, perfmill, recorded):
+    data = recorded / "perf.data"
+    browser.open(recorded / "a.html")
+    assert costs_shown(browser) == costs_reported(perfmill, data)
+    browser.call("selectOption", "#task", "100.101")
+    assert costs_shown(browser) == costs_reported(perfmill, data, "--tid", 101)
+    browser.call("click", "#lane-labels button[title='helper 200']")
+    assert costs_shown(browser) == costs_reported(perfmill, data, "--pid", 200)
+    browser.call("selectOption", "#event", {"label": "page-faults"})
+    assert costs_shown(browser) == costs_reported(perfmill, data, "--pid", 200, event="page-faults")
+
+
+def test_dragging_narrows_every_view_and_the_address_restores_it(browser, perfmill, recorded):
+    browser.open(recorded / "a.html")
+    drag(browser, 0.6805, 0.6205)
+    start, stop = range_shown(browser)
+    assert (start, stop) == pytest.approx((0.6205, 0.6805), abs=0.002)
+    expected = costs_reported(perfmill, recorded / "perf.data",
+                              "--time", f"{10 + start:.6f},{10 + stop:.6f}")
+    assert costs_shown(browser) == expected
+    browser.press("i")
+    choose(browser, "stall")
+    browser.call("fill", "#search", "stall")
+    browser.open(recorded / "a.html", browser.evaluate("location.hash"))
+    assert box_at(browser, 0.99, 1)["name"] == "stall"
+    assert browser.text("#matched").startswith("100.00% matched")
+    assert costs_shown(browser) == {"stall": expected["stall"]}
+    assert "self" in browser.text("#details .heading")
+    browser.call("click", "#magnify")
+    drag(browser, 0.5, 0.99)
+    assert range_shown(browser)[0] == pytest.approx((start + stop) / 2, abs=0.001)
+    browser.call("click", "#whole-time")
+    assert costs_shown(browser)["stall"][0] > expected["stall"][0]
+
+
+def test_the_timeline_shows_when_the_matches_ran(browser, recorded):
+    browser.open(recorded / "a.html", "#search=stall")
+    colours = [colour_at(browser, "#plot-canvas", across, 52) for across in (0.31, 0.65, 0.91)]
+    assert [colour[3] == 255 and colour[2] > colour[1] for colour in colours] == [False, True, False]
+
+
+def test_callers_and_callees_count_recursion_once(browser, perfmill, recorded):
+    callers, callees = Counter(), Counter()
+    for stack, weight in perfmill.folded(recorded / "perf.data", "--event", "cpu-clock").items():
+        frames = stack.split(";")
+        for caller, callee in set(zip(frames, frames[1:])):
+            callers[caller] += weight * (callee == "sort")
+            callees[callee] += weight * (caller == "sort")
+    browser.open(recorded / "a.html")
+    choose(browser, "sort")
+    browser.call("click", "#callers .more")
+    browser.call("click", "#callees .more")
+    assert {row[0]: row[2] for row in rows_of(browser, "#callers")} == +callers
+    assert {row[0]: row[2] for row in rows_of(browser, "#callees")} == +callees
+    browser.call("click", "#callers td[title='main']")
+    assert browser.text("#details .heading b") == "main"
+
+
+def test_zoom_tooltips_and_inversion(browser, show):
+    show(FOLDED)
+    assert not browser.call("isVisible", "#timeline")
+    assert box_at(browser, 0.7, 3) == {"name": "parse", "Total": "40 weight · 40.00%",
+                                       "Self": "0 weight · 0.00%", "Code": "program"}
+    browser.call("mouse.click", *point_in_graph(browser, 0.7, 3))
+    assert box_at(browser, 0.01, 5)["name"] == "read" and box_at(browser, 0.8, 5) is None
+    browser.call("goBack")
+    assert box_at(browser, 0.01, 5)["name"] == "compare"
+    browser.call("click", "#inverted")
+    assert [box_at(browser, 0.6, depth)["name"] for depth in range(1, 7)] == [
+        "sys_read", "read", "next", "parse", "main", "app"]
+    assert box_at(browser, 0.6, 1)["Self"] == "30 weight · 30.00%"
+
+
+def test_hidden_frames_are_charged_to_their_callers(browser, show):
+    show(FOLDED)
+    browser.press("k", "n")
+    assert costs_shown(browser) == {"main": (0, 100), "parse": (10, 40), "read": (40, 40),
+                                    "sort": (0, 50), "compare": (50, 50)}
+    assert box_at(browser, 0.6, 4)["Self"] == "30 weight · 30.00%"
+    assert box_at(browser, 0.6, 5) is None
+    browser.press("i")
+    assert [box_at(browser, 0.6, depth)["name"] for depth in (1, 2)] == ["read", "parse"]
+
+
+def test_search_gives_the_matched_share(browser, show):
+    show(FOLDED + "app;main;operator[](char*) 100\n")
+    for pattern, share in [("sort", 25), ("read$|next", 25), ("READ", 0), ("[](char*", 50)]:
+        browser.call("fill", "#search", pattern)
+        assert browser.text("#matched").startswith(f"{share}.00% matched")
+
+
+def test_the_table_sorts_and_grows(browser, show):
+    show("".join(f"app;main;f{i:03} {i + 1}\n" for i in range(100)))
+    assert list(costs_shown(browser))[0] == "f099"
+    for heading, first in [("Total", "main"), ("Function", "f000"), ("Function", "main")]:
+        browser.call("click", f"#functions th button:text-is('{heading}')")
+        assert list(costs_shown(browser))[0] == first
+    browser.evaluate("document.querySelector('#functions .scroller').scrollTop = 9999")
+    browser.call("waitForSelector", "#functions td[title='f060']")
+
+
+def test_the_keys_reach_everything(browser, recorded):
+    browser.open(recorded / "a.html")
+    browser.press("g", "ArrowDown", "ArrowDown")
+    assert tooltip(browser)["name"] == "main"
+    browser.press("Enter", "f", "ArrowDown", "Enter")
+    assert browser.text("#details .heading b") == list(costs_shown(browser))[1]
+    browser.press("l", "ArrowRight", "ArrowRight", "-")
+    assert range_shown(browser) == pytest.approx([3 / 32, 5 / 32], abs=1e-4)
+    browser.press("/", "k", "Enter", "?")
+    assert browser.call("inputValue", "#search") == "k" and browser.call("isVisible", "#help")
+    browser.press(*["Escape"] * 5)
+    assert browser.evaluate("location.hash") == ""
+
+
+def test_themes_and_a_narrow_window(browser, recorded):
+    def brightness():
+        return int(re.search(r"\d+", browser.evaluate(
+            "getComputedStyle(document.body).backgroundColor")).group())
+
+    browser.open(recorded / "a.html", "#chosen=1", width=380, scheme="dark")
+    assert brightness() < 50
+    browser.press("t")
+    assert brightness() > 200
+    assert browser.evaluate("document.documentElement.scrollWidth") <= 380
+
+
+def test_a_mistyped_address_shows_the_whole(browser, perfmill, recorded):
+    browser.open(recorded / "a.html", "#event=9&task=x&range=5-1&window=a-b&zoom=zz.%&chosen=-4"
+                                      "&sort=constructor&theme=<&width=new&__proto__=1")
+    assert costs_shown(browser) == costs_reported(perfmill, recorded / "perf.data")
+
+
+def test_lines_and_inlined_functions_of_a_real_recording(browser, perfmill, show, testdata):
+    inputs = (testdata / "wordfreq.data", "--symfs", testdata / "root")
+    show(*inputs)
+    reported = costs_reported(perfmill, *inputs, event="cpu-clock:u")
+    shown = [row for row in rows_of(browser, "#functions") if row[5] == "wordfreq"]
+    assert len(shown) > 3 and all((row[1], row[3]) == reported[row[4]] for row in shown)
+    choose(browser, shown[0][4])
+    lines = {row["srcline"].split("/")[-1]: f"{float(row['percent']):.2f}%"
+             for row in perfmill.csv("report", "--sort", "function,srcline", *inputs)
+             if row["function"] == shown[0][4]}
+    hottest = [row for row in rows_of(browser, "#lines") if row[1] != "0.00%" and ":" in row[0]]
+    assert hottest and all(lines[row[0].split()[0]] == row[1] for row in hottest)
+    browser.press("i")
+    assert re.search(r"wordfreq\.c:\d+$", box_at(browser, 0.01, 1)["Hottest line"])
+
+
+def test_waiting_is_spread_over_its_time(browser, show, tmp_path):
+    recording = recording_of_stacks(tmp_path, {})
+    at = recording.load(100, elf.write(tmp_path / "sleeper", ["nap"]))
+    for start, preempted in [(0, False), (800, True)]:
+        now = START + start * MILLISECOND
+        recording.sample(at["nap"], time=now, period=MILLISECOND)
+        recording.switch(True, preempted, time=now + 1)
+        recording.switch(False, time=now + 1 + (200 if preempted else 800) * MILLISECOND - 2)
+    show(recording.write(tmp_path / "perf.data"), "--off-cpu")
+    blocked, later, preempted = (colour_at(browser, "#plot-canvas", x, 40) for x in (.15, .65, .95))
+    assert blocked == later != preempted and blocked[3] == preempted[3] == 255
+    browser.open(tmp_path / "a.html", "#range=0.7-0.85")
+    costs = costs_shown(browser)
+    assert costs["[blocked]"][0] == pytest.approx(100 * MILLISECOND, rel=1e-3)
+    assert costs["[preempted]"][0] == pytest.approx(50 * MILLISECOND, rel=1e-3)
+
+
+def test_bad_health_is_in_plain_sight(browser, show, tmp_path):
+    recording = recording_of_stacks(tmp_path, [("main", 1000)] * 50)
+    (tmp_path / "perf.data").write_bytes(recording.pipe_bytes()[:-20])
+    show(tmp_path / "perf.data")
+    assert browser.call("isVisible", "#warnings")  and "perf.data" in browser.text("#warnings")
+
+
+def test_a_selection_without_samples(browser, show, recorded):
+    show(recorded / "perf.data", "--pid", 7)
+    browser.press("i", "g", "ArrowDown", "Enter")
+    assert costs_shown(browser) == {}
+
+
+def test_hostile_names_stay_text(browser, show):
+    title = "</title><script>alert(1)</script>"
+    show(b"".join(b";".join([name] * 3) + b" 1\n" for name in HOSTILE_NAMES), "--title", title)
+    names = {name.decode(errors="replace") for name in HOSTILE_NAMES}
+    assert set(costs_shown(browser)) == names and browser.text("#title") == title
+    for index in range(len(names)):
+        across = (index + 0.5) / len(names)
+        name = box_at(browser, across, 2)["name"]
+        browser.call("click", f"#functions tbody tr:nth-child({index + 1})")
+        assert browser.text("#details .heading b") == name == rows_of(browser, "#callers")[0][0]
+    assert browser.evaluate("document.querySelectorAll('img, script').length") == 1
+
+
+def test_the_policy_forbids_loading(browser, show):
+    show(FOLDED)
+    with pytest.raises(AssertionError, match="violates .* Content Security Policy"):
+        browser.run("await page.evaluate(() => fetch('data:,x').catch(() => 0));"
+                    "await page.goto('about:blank')")
+
+
+def test_the_bytes_do_not_depend_on_jobs(perfmill, recorded, tmp_path):
+    for jobs in (1, 5):
+        perfmill("export", "-o", "a.html", recorded / "perf.data", "--jobs", jobs)
+        assert (tmp_path / "a.html").read_bytes() == (recorded / "a.html").read_bytes()
+
+
+@pytest.mark.parametrize("command", ["diff", "check"])
+def test_the_page_of_a_comparison(browser, perfmill, tmp_path, command):
+    for side, counts in [("base", {"gone": 1000, "slower": 1000, "same": 3000, "steady": 2000}),
+                         ("new", {"slower": 4000, "same": 3000, "steady": 2000})]:
+        (tmp_path / side).mkdir()
+        stacks = [(f"main;{name}", MILLISECOND) for name in counts for _ in range(counts[name])]
+        recording_of_stacks(tmp_path / side, stacks).write(tmp_path / side / "perf.data")
+    perfmill(command, "--base", "base/perf.data", "--new", "new/perf.data", "-o", "a.html",
+             status=int(command == "check"))
+    browser.open(tmp_path / "a.html")
+    assert ("regression" in browser.text("#verdict b").lower()) == (command == "check")
+    assert ["slower", "self", "1.000 s", "+3.000 s", "+300.0%"] in [
+        row[:5] for row in rows_of(browser, "#functions")]
+    depth = next(depth for depth in range(1, 4) if box_at(browser, 0.5, depth)["name"] == "slower")
+    assert box_at(browser, 0.5, depth)["Total"] == "1.000 s → 4.000 s · +300.0%"
+    assert box_at(browser, 0.99, depth)["Total"] == "1.000 s → 0 · removed"
+    slower, gone = (colour_at(browser, "#flame-canvas", across, depth * ROW_HEIGHT + 1)
+                    for across in (0.5, 0.99))
+    assert slower[0] > slower[2] and gone[2] > gone[0]
+    browser.call("mouse.click", *point_in_graph(browser, 0.5, depth))
+    assert [row[0] for row in rows_of(browser, "#callers")] == ["main"]
+    browser.press("Escape")
+    browser.call("selectOption", "#width", "new")
+    assert box_at(browser, 0.99, depth)["name"] == "steady"

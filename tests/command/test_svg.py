@@ -1,0 +1,179 @@
+"""SVG flame graphs: as XML, beside `fold`, and in Chromium."""
+
+import random
+import re
+from collections import Counter
+from xml.etree import ElementTree
+
+import pytest
+
+from support import elf
+from support.browser import HOSTILE_NAMES, launched
+from support.perfdata import PID, Event, Recording, recording_of_stacks
+
+SVG = "{http://www.w3.org/2000/svg}"
+STACKS = {"main;parse;read": 30, "main;parse": 10, "main;sort;sort;compare": 50, "main;read": 10}
+
+
+class Box:
+    def __init__(self, element, above):
+        self.tooltip = element.find(SVG + "title").text
+        self.name, self.cost = re.match(r"(.*) \((.*)\)$", self.tooltip, re.MULTILINE).groups()
+        depth = int(element.get("data-at").split()[0])
+        self.path = ";".join([*above[1:depth], self.name])
+        above[depth:] = [self.name]
+        rect = element.find(SVG + "rect")
+        self.left, self.width, self.top = (float(rect.get(key).rstrip("%"))
+                                           for key in ("x", "width", "y"))
+        self.fill = rect.get("fill")
+
+
+def boxes_of(path):
+    above = []
+    elements = ElementTree.parse(path).find(SVG + "svg")
+    return {box.path: box for box in (Box(element, above) for element in elements)}
+
+
+def folded_file(path, stacks):
+    path.write_text("".join(f"{stack} {weight}\n" for stack, weight in stacks.items()))
+    return path
+
+
+@pytest.fixture
+def draw(perfmill, tmp_path):
+    """draw(input or {stack: weight}, *options) gives the boxes of tmp_path/a.svg by their paths."""
+    def draw(source, *options):
+        if isinstance(source, dict):
+            source = folded_file(tmp_path / "a.folded", source)
+        perfmill("export", "-o", "a.svg", source, *options)
+        return boxes_of(tmp_path / "a.svg")
+    return draw
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with launched() as browser:
+        yield browser
+
+
+@pytest.mark.parametrize("inverted", [False, True])
+def test_every_box_has_the_weight_of_its_folded_stacks(perfmill, draw, tmp_path, inverted):
+    chance = random.Random(5)
+    stacks = [(";".join(chance.choices("abcd", k=chance.randint(1, 7))), chance.randint(1, 5000))
+              for _ in range(400)]
+    path = recording_of_stacks(tmp_path, stacks).write(tmp_path / "perf.data")
+    expected = Counter()
+    for stack, count in perfmill.folded(path, "--weight", "samples").items():
+        frames = stack.split(";")[:0:-1] if inverted else stack.split(";")
+        for depth in range(len(frames)):
+            expected[";".join(frames[:depth + 1])] += count
+    boxes = draw(path, "--weight", "samples", *["--inverted"] * inverted)
+    root = boxes.pop("all")
+    assert {path: int(box.cost.split()[0]) for path, box in boxes.items()} == expected
+    ends = {}
+    for path, box in boxes.items():
+        parent = boxes.get(path.rpartition(";")[0], root)
+        assert box.width == pytest.approx(expected[path] / 4, abs=1e-3)
+        assert box.left == pytest.approx(ends.get(parent, parent.left), abs=1e-3)
+        assert (box.top > parent.top) == inverted
+        ends[parent] = box.left + box.width
+
+
+@pytest.mark.parametrize("event, total, own", [("cpu-clock", "4.00 ms", "1.00 ms"),
+                                               ("cycles", "4,000,000 cycles", "1,000,000 cycles")])
+def test_tooltips_have_true_counts_and_units(draw, tmp_path, event, total, own):
+    recording = Recording(Event(event))
+    recording.comm(PID, "app")
+    at = recording.load(PID, elf.write(tmp_path / "app", ["main", "parse", "read"]))
+    for names, period in [("read parse main", 3), ("parse main", 1), ("main", 6)]:
+        leaf, *callers = (at[name] + 8 for name in names.split())
+        recording.sample(leaf, callers=callers, period=period * 10**6)
+    boxes = draw(recording.write(tmp_path / "perf.data"))
+    assert boxes["app;main;parse"].tooltip.split("\n") == [
+        f"parse (2 samples, {total}, 40.00%)", f"self: 1 sample, {own}, 10.00%", "in app"]
+
+
+def test_weights_without_counts_are_not_called_samples(draw):
+    assert draw({"a;b": 1.5, "a": 0.25})["a;b"].cost == "1.5 weight, 85.71%"
+
+
+def test_colours_follow_the_kind_of_code_and_the_name_alone(draw):
+    def channels(box):
+        return bytes.fromhex(box.fill[1:])
+
+    first = draw({"work": 1})
+    red, green, blue = channels(first["work"])
+    assert red > green > blue
+    second = draw({"other;work_[k]": 3, "other;jitted_[j]": 1, "other;x;work": 1})
+    assert second["other;x;work"].fill == first["work"].fill
+    red, green, blue = channels(second["other;work"])
+    assert blue > green > red
+    red, green, blue = channels(second["other;jitted"])
+    assert green > blue > red
+
+
+def test_large_graphs_drop_only_what_is_too_narrow_and_say_so(perfmill, draw, tmp_path):
+    boxes = draw({"main;wide": 10**6, "main;thin": 100, **{f"main;f{i}": 1 for i in range(30000)}})
+    assert set(boxes) == {"all", "main", "main;wide", "main;thin"}
+    assert boxes["main"].cost.startswith("1,030,100 ") and "self" not in boxes["main"].tooltip
+    assert "left out" in (tmp_path / "a.svg").read_text()
+    assert "main;tiny" in draw({"main;wide": 10**12, "main;tiny": 1})
+    assert "left out" not in (tmp_path / "a.svg").read_text()
+
+
+def test_very_deep_stacks_are_cut(draw, tmp_path):
+    assert len(draw({";".join(["f"] * 3000): 1})) == 2001
+    assert "left out" in (tmp_path / "a.svg").read_text()
+
+
+def test_the_bytes_do_not_depend_on_jobs(perfmill, draw, tmp_path):
+    draw({f"a{i % 50};b{i}": i + 1 for i in range(9000)}, "--jobs", 1)
+    perfmill("export", "-o", "b.svg", "a.folded", "--jobs", 4)
+    assert (tmp_path / "a.svg").read_bytes() == (tmp_path / "b.svg").read_bytes()
+
+
+def test_a_difference_shows_removed_code_and_greys_out_noise(perfmill, tmp_path):
+    for side, counts in [("base", {"gone": 200, "slower": 200, "same": 200, "rare": 2}),
+                         ("new", {"fresh": 100, "slower": 600, "same": 200, "rare": 4})]:
+        (tmp_path / side).mkdir()
+        stacks = [(f"main;{name}", 10**6) for name, count in counts.items() for _ in range(count)]
+        recording_of_stacks(tmp_path / side, stacks).write(tmp_path / side / "perf.data")
+    perfmill("diff", "base/perf.data", "new/perf.data", "-o", "a.svg")
+    boxes = {box.name: box for box in boxes_of(tmp_path / "a.svg").values()}
+    assert boxes["gone"].cost.endswith("removed") and boxes["fresh"].cost.endswith("added")
+    assert boxes["gone"].width == pytest.approx(100 * 200 / 1506, abs=1e-3)
+    assert boxes["slower"].cost == "200.00 ms → 600.00 ms, +200.0%"
+    assert boxes["rare"].cost.endswith("+100.0%, within noise")
+    assert boxes["rare"].fill == boxes["same"].fill
+    assert len({boxes[name].fill for name in ("gone", "fresh", "slower", "same")}) == 4
+
+
+def shown_widths(browser):
+    return dict(browser.evaluate("""[...document.querySelectorAll("#boxes g:not(.hidden)")].map(
+        (g) => [g.querySelector("text").textContent,
+                Math.round(parseFloat(g.querySelector("rect").getAttribute("width")))])"""))
+
+
+def test_zoom_and_search_in_a_browser(browser, draw, tmp_path):
+    draw(STACKS)
+    browser.open(tmp_path / "a.svg")
+    whole = shown_widths(browser)
+    browser.call("click", "#boxes g:has(text:text-is('parse')) rect")
+    assert shown_widths(browser) == {"all": 100, "main": 100, "parse": 100, "read": 75}
+    assert browser.text("#status") == "parse (40 weight, 40.00%)"
+    browser.call("click", "#reset")
+    assert shown_widths(browser) == whole
+    for pattern, share in [("sort", 50), ("^(read|parse)$", 50), ("READ", 0), ("(", 0)]:
+        browser.call("fill", "input", pattern)
+        assert browser.text("#matched") == f"{share}.00% matched"
+
+
+def test_hostile_names_stay_text(browser, perfmill, tmp_path):
+    (tmp_path / "a.folded").write_bytes(b"".join(name + b" 1\n" for name in HOSTILE_NAMES))
+    title = "]]></title><script>alert(1)</script>"
+    perfmill("export", "-o", "a.svg", "a.folded", "--title", title)
+    names = {name.decode(errors="replace") for name in HOSTILE_NAMES}
+    assert set(boxes_of(tmp_path / "a.svg")) == {"all", *names}
+    browser.open(tmp_path / "a.svg", width=4000)
+    assert set(shown_widths(browser)) == {"all", *names}
+    assert browser.text("#heading") == title

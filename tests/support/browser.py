@@ -1,0 +1,63 @@
+"""Chromium, through playwright. An error, a dialog, a request or console output fails the test."""
+
+import json
+import subprocess
+from contextlib import contextmanager
+
+import pytest
+
+from support.programs import ROOT, need
+
+VIEWERS = ROOT / "tests/viewers"
+HOSTILE_NAMES = [b"</script><script>alert(1)</script>", b"<img src=x onerror=alert(1)>", b"]]>",
+                 b"<!--<script>", b"\"'`${x}\\", b"bad\xffbyte", b"__proto__", b"f(a (b)) &lt",
+                 "名前🔥".encode()]
+
+
+class Browser:
+    def __init__(self, process):
+        self.process = process
+
+    def run(self, body):
+        """What an async JavaScript function of playwright's `page` returns."""
+        print(json.dumps(body), file=self.process.stdin, flush=True)
+        answer = json.loads(self.process.stdout.readline())
+        assert not answer["faults"], "\n".join(answer["faults"])
+        return answer["result"]
+
+    def call(self, method, *arguments):
+        """A method of `page`, such as "mouse.click"."""
+        return self.run(f"return await page.{method}(...{json.dumps(arguments)})")
+
+    def open(self, path, fragment="", width=1200, height=900, scheme="light"):
+        self.run(f"""await page.goto("about:blank");
+                     await page.setViewportSize({{width: {width}, height: {height}}});
+                     await page.emulateMedia({{colorScheme: "{scheme}"}});
+                     await page.goto({json.dumps(path.as_uri() + fragment)});""")
+        if path.suffix == ".html":
+            self.run('await page.waitForSelector("body[data-ready]")')
+
+    def evaluate(self, expression):
+        return self.call("evaluate", expression)
+
+    def text(self, selector):
+        return self.call("textContent", selector)
+
+    def press(self, *keys):
+        for key in keys:
+            self.call("keyboard.press", key)
+
+    def point(self, selector, across, down):
+        """A place in an element: `across` is a share of its width, `down` is in pixels."""
+        box = self.evaluate(
+            f"document.querySelector({json.dumps(selector)}).getBoundingClientRect().toJSON()")
+        return box["x"] + across * box["width"], box["y"] + down
+
+
+@contextmanager
+def launched():
+    if not (VIEWERS / "node_modules/playwright-core").is_dir():
+        pytest.skip("playwright-core is not installed: npm ci --prefix tests/viewers")
+    with subprocess.Popen([need("node"), VIEWERS / "browser.mjs", need("chromium")], text=True,
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        yield Browser(process)
