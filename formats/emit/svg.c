@@ -7,6 +7,7 @@
 #include "formats/flame/colours.h"
 #include "formats/flame/embed.h"
 #include "formats/flame/tooltip.h"
+#include "formats/problem_text.h"
 
 EMBED_TEXT(svg_script, "zoom.js");
 EMBED_TEXT(svg_style, "formats/page/svg/style.css");
@@ -200,8 +201,10 @@ static void write_warning(struct output *out, const struct profile *profile)
 {
 	VECTOR_EACH(problem, &profile->problems) {
 		if (problem->misleading) {
+			AUTO_FREE char *sentence = problem_sentence(profile, problem);
+
 			output_text(out, "<tspan class=\"warning\">Warning: ");
-			escape_xml(out, profile_text(profile, problem->text));
+			escape_xml(out, sentence);
 			output_text(out, "</tspan>");
 			return;
 		}

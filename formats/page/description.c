@@ -1,6 +1,7 @@
 #include "formats/flame/colours.h"
 #include "formats/json.h"
 #include "formats/page/content.h"
+#include "formats/problem_text.h"
 
 struct description {
 	struct json json;
@@ -59,9 +60,10 @@ static void write_origin(struct json *json, const struct profile *profile)
 	json_unsigned(json, "duration", profile->origin.duration);
 	json_begin_array(json, "problems");
 	VECTOR_EACH(problem, &profile->problems) {
+		AUTO_FREE char *sentence = problem_sentence(profile, problem);
+
 		json_begin_object(json, NULL);
-		json_string(json, "text", profile_text(profile, problem->text));
-		json_string(json, "remedy", profile_text(profile, problem->remedy));
+		json_string(json, "text", sentence);
 		json_bool(json, "misleading", problem->misleading);
 		json_end_object(json);
 	}

@@ -89,10 +89,13 @@ def point_in_graph(browser, across, depth):
 
 
 def tooltip(browser):
-    return browser.evaluate("""(() => { const tip = document.querySelector("#tooltip");
-        return tip.hidden ? null : { name: tip.querySelector("b").textContent, ...Object.fromEntries(
-            [...tip.querySelectorAll("dt")].map((dt) => [dt.textContent, dt.nextSibling.textContent]))
-        }; })()""")
+    return browser.evaluate("""(() => {
+        const tip = document.querySelector("#tooltip");
+        const facts = [...tip.querySelectorAll("dt")].map(
+            (term) => [term.textContent, term.nextSibling.textContent]);
+        return tip.hidden ? null
+            : { name: tip.querySelector("b").textContent, ...Object.fromEntries(facts) };
+        })()""")
 
 
 def box_at(browser, across, depth):
@@ -157,7 +160,8 @@ def test_dragging_narrows_every_view_and_the_address_restores_it(browser, perfmi
 def test_the_timeline_shows_when_the_matches_ran(browser, recorded):
     browser.open(recorded / "a.html", "#search=stall")
     colours = [colour_at(browser, "#plot-canvas", across, 52) for across in (0.31, 0.65, 0.91)]
-    assert [colour[3] == 255 and colour[2] > colour[1] for colour in colours] == [False, True, False]
+    purple = [alpha == 255 and blue > green for _, green, blue, alpha in colours]
+    assert purple == [False, True, False]
 
 
 def test_callers_and_callees_count_recursion_once(browser, perfmill, recorded):
@@ -289,7 +293,7 @@ def test_bad_health_is_in_plain_sight(browser, show, tmp_path):
     recording = recording_of_stacks(tmp_path, [("main", 1000)] * 50)
     (tmp_path / "perf.data").write_bytes(recording.pipe_bytes()[:-20])
     show(tmp_path / "perf.data")
-    assert browser.call("isVisible", "#warnings")  and "perf.data" in browser.text("#warnings")
+    assert browser.call("isVisible", "#warnings") and "perf.data" in browser.text("#warnings")
 
 
 def test_a_selection_without_samples(browser, show, recorded):

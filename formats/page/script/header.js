@@ -4,11 +4,6 @@ import { element, find, swatch } from "./dom.js";
 import { formatCount, formatShare, formatTime } from "./format.js";
 /** @import { FlameTree } from "./tree.js" */
 
-/** @param {Description["problems"][0]} problem @param {(string | Node)[]} before */
-function problemLine({ text, remedy }, ...before) {
-	return element("p", "", ...before, text, element("span", "quiet", remedy && ` — ${remedy}`));
-}
-
 /**
  * Problems that could mislead are always open.
  * @param {Description} about
@@ -32,7 +27,7 @@ export function showNotices({ comparison, problems }) {
 		const warnings = element(
 			"div",
 			"notice unsure",
-			...serious.map((problem) => problemLine(problem, element("b", "", "Warning: "))),
+			...serious.map((problem) => element("p", "", element("b", "", "Warning: "), problem.text)),
 		);
 		warnings.id = "warnings";
 		warnings.role = "alert";
@@ -45,7 +40,7 @@ export function showNotices({ comparison, problems }) {
 				"details",
 				"notice neutral",
 				summary,
-				...minor.map((problem) => problemLine(problem)),
+				...minor.map((problem) => element("p", "", problem.text)),
 			),
 		);
 	}

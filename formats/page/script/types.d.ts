@@ -58,7 +58,7 @@ interface Description {
 	events: SampledEvent[];
 	processor: string;
 	duration: number;
-	problems: { text: string; remedy: string; misleading: boolean }[];
+	problems: { text: string; misleading: boolean }[];
 	hasThreads: boolean;
 	threads: { comm: string; process: string; pid: number; tid: number; group: number }[];
 	/** Functions, then from `rootName` on the groups of threads. */
