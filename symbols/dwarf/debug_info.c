@@ -187,3 +187,18 @@ const char *debug_info_missing_split_file(const struct debug_info *info)
 	}
 	return first;
 }
+
+const uint8_t *debug_info_checksum(const struct debug_info *info, const char *path)
+{
+	for (size_t i = 0; i < COUNT_OF(info->readers); i++) {
+		if (!info->readers[i])
+			continue;
+		VECTOR_EACH(lines, &info->readers[i]->line_tables) {
+			const uint8_t *checksum = line_table_checksum(&lines->table, path);
+
+			if (checksum)
+				return checksum;
+		}
+	}
+	return NULL;
+}

@@ -28,3 +28,6 @@ void debug_info_resolve(struct debug_info *info, struct resolution *places, size
 
 /* A .dwo file without which some of the places so far lack their inlined functions, or NULL. */
 const char *debug_info_missing_split_file(const struct debug_info *info);
+
+/* The 16-byte MD5 of a source file that a frame has named, or NULL. */
+const uint8_t *debug_info_checksum(const struct debug_info *info, const char *path);

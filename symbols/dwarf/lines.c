@@ -6,6 +6,7 @@
 #include "base/output.h"
 
 enum {
+	MD5_SIZE = 16,
 	MOST_FIELDS = 255 /* their count is one byte */
 };
 
@@ -59,7 +60,7 @@ static void read_field(struct header_reader *reader, uint64_t form, const char *
 		*number = cursor_u64(cursor);
 		break;
 	case DW_FORM_data16:
-		cursor_bytes(cursor, 16);
+		cursor_bytes(cursor, MD5_SIZE);
 		break;
 	case DW_FORM_block:
 		cursor_bytes(cursor, cursor_varint(cursor));
@@ -85,6 +86,7 @@ static void read_described_list(struct header_reader *reader, line_file_vector *
 		struct line_file file = { "" };
 
 		for (size_t i = 0; i < field_count; i++) {
+			const uint8_t *start = cursor->pos;
 			const char *text = "";
 			uint64_t number = 0;
 
@@ -93,6 +95,8 @@ static void read_described_list(struct header_reader *reader, line_file_vector *
 				file.name = text;
 			else if (kinds[i] == DW_LNCT_directory_index)
 				file.directory = number;
+			else if (kinds[i] == DW_LNCT_MD5 && forms[i] == DW_FORM_data16)
+				file.checksum = start;
 		}
 		VECTOR_PUSH(list, file);
 	}
@@ -182,6 +186,17 @@ const char *line_table_path(struct line_table *table, uint64_t index, struct are
 		file->path = arena_string(strings, path.bytes, path.size);
 	}
 	return file->path;
+}
+
+const uint8_t *line_table_checksum(const struct line_table *table, const char *path)
+{
+	static const uint8_t none[MD5_SIZE];
+
+	VECTOR_EACH(file, &table->files)
+		if (file->path && file->checksum && !strcmp(file->path, path) &&
+		    memcmp(file->checksum, none, MD5_SIZE) != 0)
+			return file->checksum;
+	return NULL;
 }
 
 struct row {

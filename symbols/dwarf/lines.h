@@ -11,6 +11,7 @@
 struct line_file {
 	const char *name, *path;
 	uint64_t directory;
+	const uint8_t *checksum; /* MD5, or NULL */
 };
 
 typedef VECTOR(struct line_file) line_file_vector;
@@ -31,6 +32,9 @@ void line_table_close(struct line_table *table);
 
 /* The whole path, kept in `strings`, or NULL. */
 const char *line_table_path(struct line_table *table, uint64_t index, struct arena *strings);
+
+/* That of a file whose path has been asked for, or NULL. */
+const uint8_t *line_table_checksum(const struct line_table *table, const char *path);
 
 /* Sets `file`, `line` and `has_row` of the places that it covers. */
 void line_table_find(const struct line_table *table, const struct unit_places *places);
