@@ -69,13 +69,17 @@ def assert_agrees(perfmill, perf, path):
 
 @pytest.mark.parametrize("options", [
     "", "-g", "-g -z", "--call-graph dwarf,512", "-g --threads", "-g --threads -z", "-c 200000",
-    "-g --buildid-mmap", "-d --sample-cpu --switch-events", "--tail-synthesize",
-    "-e page-faults/period=1/"])
+    "-g --buildid-mmap", "-d --sample-cpu --switch-events", "-e page-faults/period=1/"])
 def test_samples_agree(perfmill, perf, record, busy, options):
     if "-z" in options and not re.search(r"zstd: \[ on", perf("version", "--build-options")):
         pytest.skip("this perf has no zstd")
     path = record([busy], *options.split())
     assert assert_agrees(perfmill, perf, path) >= OWN
+
+
+def test_start_up_records_at_the_end(perfmill, record, busy):
+    """perf is no judge here: it leaves samples unmapped until it has read the kernel's mapping."""
+    assert set(perfmill.totals("symbol", record([busy], "--tail-synthesize"))) >= OWN
 
 
 def test_a_group_sampled_by_its_leader(perfmill, perf, record, busy):

@@ -78,8 +78,9 @@ def changed_recording(original, chance):
 def test_changed_recordings(perfmill, originals, tmp_path, command):
     def run(path, **options):
         files = {"FILE": path, "ORIGINAL": TESTDATA / "wordfreq.data"}
-        return perfmill(*(files.get(word, word) for word in command.split()), "--symfs",
-                        TESTDATA / "root", timeout=20, **options)
+        symbols = [] if command.startswith("dump") else ["--symfs", TESTDATA / "root"]
+        return perfmill(*(files.get(word, word) for word in command.split()), *symbols, timeout=20,
+                        **options)
 
     # A mistyped command would be refused every time, and so pass.
     (tmp_path / "sound.data").write_bytes(varied_recording("<").file_bytes())

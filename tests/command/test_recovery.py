@@ -2,6 +2,7 @@
 
 import random
 import struct
+from collections import Counter
 
 import pytest
 
@@ -10,6 +11,12 @@ from support.perfdata import PID, Event, Feature, Kind, Recording
 from support.programs import parse_folded
 
 PAGE = 4096
+FILLERS = {
+    "zeros": lambda chance: bytes(PAGE),
+    "ones": lambda chance: b"\xff" * PAGE,  # as erased flash reads
+    "noise": lambda chance: chance.randbytes(PAGE),
+    "text": lambda chance: b"Jan  1 kernel: disk is failing.\n" * (PAGE // 32),
+}
 
 
 class Numbered:
@@ -137,7 +144,7 @@ def test_the_warning_says_where_and_how_much(perfmill, path):
 
 
 @pytest.mark.parametrize("form", ["file", "killed", "pipe"])
-@pytest.mark.parametrize("filler", ["zeros", "ones", "noise", "text"])
+@pytest.mark.parametrize("filler", FILLERS)
 @pytest.mark.parametrize("seed", range(3))
 def test_overwritten_pages_cost_only_their_own_records(perfmill, path, form, filler, seed):
     chance, numbered = random.Random(seed), Numbered(1500)
@@ -145,15 +152,33 @@ def test_overwritten_pages_cost_only_their_own_records(perfmill, path, form, fil
     spans = numbered.spans(data.index(numbered.recording.records[0]))
     pages = chance.sample(range(2, spans[-1][0] // PAGE - 1), 3)
     for page in pages:
-        data[page * PAGE:(page + 1) * PAGE] = {
-            "zeros": bytes(PAGE), "ones": b"\xff" * PAGE, "noise": chance.randbytes(PAGE),
-            "text": b"Jan  1 kernel: disk is failing.\n" * (PAGE // 32)}[filler]
+        data[page * PAGE:(page + 1) * PAGE] = FILLERS[filler](chance)
     path.write_bytes(data)
     untouched = {number for number, (start, end) in enumerate(spans)
                  if not {start // PAGE, (end - 1) // PAGE} & set(pages)}
     # A record whose tail was overwritten may look sound, but must not be believed.
     found, result = survivors(perfmill, path)
     assert found >= untouched and result.err
+
+
+@pytest.mark.parametrize("filler", FILLERS)
+@pytest.mark.parametrize("name", [
+    "arm32-3.4", "callchains-3.8", "hybrid-callchains-6.18", "lbr-call-stack-6.12",
+    "pipe-two-events-3.4", "ppc64le-4.14", "raw-callchain-branch-3.4", "system-wide-3.8"])
+def test_overwritten_pages_of_real_recordings(perfmill, corpus, path, name, filler):
+    def samples(path):
+        return Counter(tuple(row[column] for column in ("event", "time", "tid", "period"))
+                       for row in perfmill.csv("script", "--max-stack", 1, path))
+
+    chance, data = random.Random(name + filler), bytearray((corpus / f"{name}.data").read_bytes())
+    pages = len(data) // PAGE
+    for page in chance.sample(range(pages // 2, pages * 7 // 8), 3):
+        data[page * PAGE:(page + 1) * PAGE] = FILLERS[filler](chance)
+    path.write_bytes(data)
+    whole, left = samples(corpus / f"{name}.data"), samples(path)
+    assert not left - whole
+    smallest_sample = 40
+    assert (whole - left).total() <= 3 * (PAGE // smallest_sample + 2)
 
 
 @pytest.mark.parametrize("length", [1, 3, 8, 13, 70000, 3_000_000])
@@ -187,20 +212,18 @@ def test_broken_features_cost_no_samples(perfmill, path, damage):
     assert damage == "payloads" or "Test CPU" in perfmill("info", path).out
 
 
-def test_a_broken_zstd_stream_gives_what_came_before(perfmill, path):
+@pytest.mark.parametrize("damage", ["bad payload", "zeroed record"])
+def test_a_broken_zstd_stream_gives_what_came_before(perfmill, path, damage):
     numbered, chunk = Numbered(500), 4000
     ends = [end - numbered.recording.data_offset() for _, end in numbered.spans()]
     recording = numbered.recording.compress(chunk=chunk)
-    recording.records[5] = recording.compressed_record(b"\xff" * 300)
+    if damage == "bad payload":
+        recording.records[5], sound_payloads = recording.compressed_record(b"\xff" * 300), 5
+    else:
+        # Nothing shows whether the zeros began inside the payload before them.
+        recording.records[5], sound_payloads = bytes(len(recording.records[5])), 4
     found, _ = survivors(perfmill, recording.write(path))
-    assert found >= {number for number, end in enumerate(ends) if end <= 5 * chunk}
-    assert_called_damaged(perfmill, path)
-
-
-def test_a_lost_zstd_payload_invents_no_samples(perfmill, path):
-    recording = Numbered(500).recording.compress()
-    recording.records[5] = bytes(len(recording.records[5]))
-    assert len(survivors(perfmill, recording.write(path))[0]) > 200
+    assert found >= {number for number, end in enumerate(ends) if end <= sound_payloads * chunk}
     assert_called_damaged(perfmill, path)
 
 
