@@ -25,6 +25,13 @@ struct invocation {
 	enum exit_status status; /* a command that returns no error may set it */
 };
 
+/* Decides which of the shared options a command takes. */
+enum reading {
+	READS_PROFILES,
+	READS_RECORDS,
+	READS_NOTHING
+};
+
 struct command {
 	const char *name;
 	const char *summary;	 /* half a line */
@@ -35,7 +42,7 @@ struct command {
 	size_t settings_size;
 	const void *defaults;
 	void (*free_settings)(void *settings); /* may be NULL */
-	bool raw_records;		       /* takes no selection, stack or symbol options */
+	enum reading reads;
 	struct error *(*run)(struct invocation *invocation, void *settings);
 };
 

@@ -1,7 +1,8 @@
 #include "analyzer/cli/help.h"
 
 enum {
-	HELP_COLUMN = 28
+	HELP_COLUMN = 28,
+	LINE_WIDTH = 80
 };
 
 void write_overview(struct output *out)
@@ -17,21 +18,50 @@ void write_overview(struct output *out)
 	output_text(out, "\nMore: perfmill COMMAND --help, perfmill --version, man perfmill\n");
 }
 
+/* From HELP_COLUMN on, where the line already is. */
+static void write_wrapped(struct output *out, const char *text)
+{
+	for (size_t column = HELP_COLUMN; *(text += strspn(text, " \n"));) {
+		size_t length = strcspn(text, " \n");
+
+		if (column > HELP_COLUMN && column + 1 + length > LINE_WIDTH) {
+			output_char(out, '\n');
+			output_repeat(out, ' ', column = HELP_COLUMN);
+		} else if (column > HELP_COLUMN) {
+			output_char(out, ' ');
+			column++;
+		}
+		output_bytes(out, text, length);
+		column += length;
+		text += length;
+	}
+	output_char(out, '\n');
+}
+
+static void write_help_and_choices(struct output *out, const struct option_spec *option)
+{
+	bool are_named = true;
+
+	output_text(out, option->help);
+	for (size_t i = 0; option->choices && option->choices[i]; i++)
+		are_named &= strstr(option->help, option->choices[i]) != NULL;
+	for (size_t i = 0; !are_named && option->choices[i]; i++)
+		output_format(out, "%s%s%s", i ? ", " : " (", option->choices[i],
+			      option->choices[i + 1] ? "" : ")");
+}
+
 static void write_option(struct output *out, const struct option_spec *option, bool with_letter)
 {
 	const char letter[] = { '-', option->letter, ',', '\0' };
 	AUTO_FREE char *form = xasprintf("  %-3s --%s%s%s", with_letter ? letter : "", option->name,
 					 option->value_name ? " " : "", option->value_name ?: "");
 	bool fits = strlen(form) + 2 <= HELP_COLUMN;
+	AUTO_OUTPUT struct output help = { 0 };
 
+	write_help_and_choices(&help, option);
 	output_format(out, "%s%s", form, fits ? "" : "\n");
 	output_repeat(out, ' ', HELP_COLUMN - (fits ? strlen(form) : 0));
-	for (const char *c = option->help; *c; c++) {
-		output_char(out, *c);
-		if (*c == '\n')
-			output_repeat(out, ' ', HELP_COLUMN);
-	}
-	output_char(out, '\n');
+	write_wrapped(out, output_string(&help));
 }
 
 shown_options list_shown_options(const struct command *command)

@@ -148,11 +148,14 @@ size_t option_groups_of(const struct command *command, void *settings,
 
 	if (command->options)
 		groups[count++] = (struct option_group){ "Options", command->options, settings };
-	if (!command->raw_records) {
+	if (command->reads == READS_PROFILES) {
 		groups[count++] = (struct option_group){ "Samples", sample_options, invocation };
 		groups[count++] = (struct option_group){ "Stacks", stack_options, invocation };
 		groups[count++] = (struct option_group){ "Names", name_options, invocation };
 	}
-	groups[count++] = (struct option_group){ "General", general_options, invocation };
+	/* The last two entries are --help and the end. */
+	size_t first = command->reads == READS_NOTHING ? COUNT_OF(general_options) - 2 : 0;
+
+	groups[count++] = (struct option_group){ "General", general_options + first, invocation };
 	return count;
 }

@@ -114,7 +114,7 @@ def test_a_recording_without_switches_gets_the_line_to_record_with(perfmill, tmp
 
 SOURCES = {
     "switch events": ["-e", "context-switches/period=1/", "--switch-events"],
-    "sched_switch": ["-e", "sched:sched_switch/period=1/"],
+    "sched_switch": ["-e", "sched:sched_switch"],
 }
 
 
@@ -125,7 +125,7 @@ def test_known_times_come_out_within_five_percent(perfmill, perf, record, compil
         pytest.skip("tracepoints cannot be read here")
     program = compile_program(Path(__file__).parent / "programs/waits.c", "-g", "-pthread")
     path = record(["sh", "-c", f"exec {program} >{tmp_path}/times"], *SOURCES[source],
-                  "--call-graph", "dwarf,2048", "-F", "1000")
+                  "--call-graph", "dwarf,2048", "-m", "4M")
     measured = {name: int(time) for name, time in
                 map(str.split, (tmp_path / "times").read_text().splitlines())}
     stacks = perfmill.folded("--wall", path)

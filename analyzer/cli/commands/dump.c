@@ -96,6 +96,6 @@ const struct command dump_command = {
 		"Lists every record in the order of the file, with its offset and its fields.\n"
 		"\n"
 		"  perfmill dump | grep PERF_RECORD_MMAP\n",
-	.raw_records = true,
+	.reads = READS_RECORDS,
 	.run = run,
 };
