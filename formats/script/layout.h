@@ -3,7 +3,12 @@
 
 #include "formats/script/script.h"
 
-/* A run of `script.pieces`. */
+/* Most pieces are shorter. Copying this much of each is quicker than asking how long it is. */
+enum {
+	PIECE_SLACK = 96
+};
+
+/* A run of `script.pieces`, which has that much room after its end. */
 struct piece {
 	size_t start, size;
 };
@@ -60,7 +65,13 @@ void csv_write_header(struct output *out, const struct script *script);
 
 static inline void write_piece(struct output *out, const struct script *script, struct piece piece)
 {
-	output_bytes(out, script->pieces.bytes + piece.start, piece.size);
+	const char *from = script->pieces.bytes + piece.start;
+	char *to = output_reserve(out, piece.size + PIECE_SLACK);
+
+	memcpy(to, from, PIECE_SLACK);
+	if (UNLIKELY(piece.size > PIECE_SLACK))
+		memcpy(to + PIECE_SLACK, from + PIECE_SLACK, piece.size - PIECE_SLACK);
+	out->size += piece.size;
 }
 
 static inline void write_seconds(struct output *out, uint64_t time, unsigned width, bool exact)

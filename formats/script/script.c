@@ -65,7 +65,7 @@ struct error *script_create(struct output *out, const struct script_options *opt
 	script->options = *options;
 	script->layout = options->csv ? &csv_layout : &text_layout;
 	source.columns = options->csv ? csv_columns : NULL;
-	output_reserve(&script->pieces, 1);
+
 	TRY(field_choice_check(&options->fields, source.profile));
 	add_new_events(script, source.profile);
 	VECTOR_EACH(event, &script->events) {
@@ -151,6 +151,18 @@ static struct error *render_payloads(struct window *window)
 	return tracepoints_render(window->script->tracepoints, &distinct);
 }
 
+/* Samples in time order lie all over the tables, and each leads to the next cache miss. */
+static void prefetch_ahead(const struct profile *profile, size_t index)
+{
+	const struct profile_moment *moments = profile->moments.items + index;
+
+	if (index + 16 >= profile->moments.count)
+		return;
+	__builtin_prefetch(&profile->samples.items[moments[16].sample]);
+	__builtin_prefetch(&profile->fields.items[moments[16].fields]);
+	__builtin_prefetch(&profile->stacks.items[profile->samples.items[moments[8].sample].stack]);
+}
+
 static void write_part(void *context, size_t part, UNUSED unsigned worker, struct output *out)
 {
 	const struct window *window = context;
@@ -160,6 +172,7 @@ static void write_part(void *context, size_t part, UNUSED unsigned worker, struc
 	for (size_t i = part * window->part_size; i < end; i++) {
 		struct script_sample sample = sample_at(window, i);
 
+		prefetch_ahead(window->profile, i);
 		sample.trace = window->payloads
 				       ? tracepoints_text(script->tracepoints, window->payloads[i])
 				       : "";
@@ -180,6 +193,7 @@ struct error *script_write(struct script *script, struct output *out, const stru
 		if (style->chains)
 			window.part_size = CHAINS_PER_PART;
 	}
+	memset(output_reserve(&script->pieces, PIECE_SLACK), 0, PIECE_SLACK);
 	if (payloads)
 		TRY(render_payloads(&window));
 	parallel_output(out, script->options.jobs, howmany(count, window.part_size), write_part,
