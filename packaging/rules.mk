@@ -9,9 +9,9 @@ RUN_PERFMILL ?= $(BUILD)/perfmill
 MANUAL := $(sort $(wildcard man/*.[1-8]))
 manual_path = $(MANDIR)/man$(subst .,,$(suffix $(1)))/$(notdir $(1))
 SHELLS := bash zsh fish
-COMPLETION_bash := $(DATADIR)/bash-completion/completions/perfmill
+COMPLETION_bash ?= $(DATADIR)/bash-completion/completions/perfmill
 COMPLETION_zsh ?= $(DATADIR)/zsh/site-functions/_perfmill
-COMPLETION_fish := $(DATADIR)/fish/vendor_completions.d/perfmill.fish
+COMPLETION_fish ?= $(DATADIR)/fish/vendor_completions.d/perfmill.fish
 
 .PHONY: install uninstall dist deb
 
@@ -20,14 +20,21 @@ $(BUILD)/completions/%: $(BUILD)/perfmill
 	$(RUN_PERFMILL) completions $* >$@
 
 define install_data
-	$(INSTALL) -D -m 644 $(1) "$(DESTDIR)$(2)"
+	$(INSTALL) -D -m 644 $(1) "$(2)"
 
 endef
 
-install: $(BUILD)/perfmill $(SHELLS:%=$(BUILD)/completions/%) ## install under DESTDIR and PREFIX
-	$(INSTALL) -D -m 755 $(BUILD)/perfmill "$(DESTDIR)$(BINDIR)/perfmill"
-	$(foreach page,$(MANUAL),$(call install_data,$(page),$(call manual_path,$(page))))
-	$(foreach shell,$(SHELLS),$(call install_data,$(BUILD)/completions/$(shell),$(COMPLETION_$(shell))))
+# $(1) is the folder that stands for the root.
+define install_under
+	$(INSTALL) -D -m 755 $(BUILD)/perfmill "$(1)$(BINDIR)/perfmill"
+	$(foreach page,$(MANUAL),$(call install_data,$(page),$(1)$(call manual_path,$(page))))
+	$(foreach shell,$(SHELLS),$(call install_data,$(BUILD)/completions/$(shell),$(1)$(COMPLETION_$(shell))))
+endef
+
+install deb: $(BUILD)/perfmill $(SHELLS:%=$(BUILD)/completions/%)
+
+install: ## install under DESTDIR and PREFIX
+	$(call install_under,$(DESTDIR))
 
 uninstall: ## remove what `make install` installed
 	rm -f "$(DESTDIR)$(BINDIR)/perfmill"
@@ -38,8 +45,9 @@ dist: ## make a source archive of the last commit
 	@mkdir -p $(BUILD)
 	git archive --prefix perfmill-$(VERSION)/ -o $(BUILD)/perfmill-$(VERSION).tar.gz HEAD
 
-deb: $(BUILD)/perfmill ## make a Debian package; needs dpkg-dev
+deb: override PREFIX := /usr
+deb: COMPLETION_zsh := /usr/share/zsh/vendor-completions/_perfmill
+deb: ## make a Debian package; needs dpkg-dev
 	rm -rf $(BUILD)/deb
-	$(MAKE) install DESTDIR=$(abspath $(BUILD))/deb/root PREFIX=/usr \
-		COMPLETION_zsh=/usr/share/zsh/vendor-completions/_perfmill
+	$(call install_under,$(BUILD)/deb/root)
 	packaging/make-deb $(BUILD)/deb $(VERSION) $(BUILD)

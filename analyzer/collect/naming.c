@@ -214,7 +214,7 @@ static struct name_request *group_by_binary(const struct namer *namer, struct lo
 void namer_resolve(struct namer *namer)
 {
 	struct lookups lookups = { namer };
-	AUTO_FREE struct name_request *grouped = group_by_binary(namer, &lookups);
+	UNUSED AUTO_FREE struct name_request *grouped = group_by_binary(namer, &lookups);
 
 	vector_free(&namer->requests);
 	VECTOR_SORT_BY_KEY(&lookups.list);

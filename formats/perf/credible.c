@@ -32,8 +32,9 @@ static bool address_is_credible(uint64_t address)
 {
 	uint8_t top = address >> 56;
 
-	/* All ones is what erased flash reads as, and no marker. */
-	return address && address != UINT64_MAX && (top == 0 || top == 0xff || top == 0xc0);
+	/* Markers are multiples of 32; all ones is what erased flash reads as. */
+	return address && (address < CHAIN_LOWEST_MARKER || address % 32 == 0) &&
+	       (top == 0 || top == 0xff || top == 0xc0);
 }
 
 /* Real chains can end in garbage too, so they count against a sample only where damage follows. */

@@ -1,0 +1,52 @@
+"""`make install`, `uninstall` and `deb`, with the program under test."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support.programs import ROOT, run
+
+
+@pytest.fixture
+def make(perfmill, tmp_path):
+    """Runs make with a build folder of its own, in which the program counts as built."""
+    build = tmp_path / "build"
+    build.mkdir()
+    shutil.copy(perfmill.path, build / "perfmill")
+    environment = {key: value for key, value in os.environ.items() if not key.startswith("MAKE")}
+    return lambda *arguments: run("make", "-C", ROOT, f"BUILD={build}", "-o", build / "perfmill",
+                                  *arguments, env=environment)
+
+
+def files_under(folder):
+    return {str(path.relative_to(folder)) for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def assert_reports_names(program, testdata):
+    assert "count_word" in run(program, "report", "--symfs", testdata / "root",
+                               testdata / "wordfreq.data", cwd="/")
+
+
+def test_uninstall_removes_what_install_put_there(make, testdata, tmp_path):
+    stage = tmp_path / "a stage"
+    make("install", f"DESTDIR={stage}", "PREFIX=/opt/p")
+    assert files_under(stage / "opt/p") >= {
+        "bin/perfmill", "share/man/man1/perfmill.1", "share/man/man7/perfmill-symbols.7",
+        "share/bash-completion/completions/perfmill", "share/zsh/site-functions/_perfmill"}
+    assert_reports_names(stage / "opt/p/bin/perfmill", testdata)
+    make("uninstall", f"DESTDIR={stage}", "PREFIX=/opt/p")
+    assert files_under(stage) == set()
+
+
+def test_the_package_depends_on_its_libraries_and_runs(make, perfmill, need, testdata, tmp_path):
+    need("dpkg-shlibdeps")
+    if perfmill.sanitized:
+        pytest.skip("a sanitized build is not packaged")
+    make("deb")
+    package, = (tmp_path / "build").glob("perfmill_*.deb")
+    depends = run("dpkg-deb", "--field", package, "Depends")
+    assert all(name in depends for name in ("libc6", "libdw1", "libelf1", "libzstd1", "libyaml"))
+    run("dpkg-deb", "--extract", package, tmp_path / "unpacked")
+    assert_reports_names(tmp_path / "unpacked/usr/bin/perfmill", testdata)
