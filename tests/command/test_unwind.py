@@ -234,4 +234,4 @@ def test_plt_vdso_and_threads_reach_the_root_as_often_as_in_perf(
     chains = perf("script", "-i", recording, "-F", "ip,sym", "--no-inline").strip().split("\n\n")
     assert whole >= sum(is_root(chain.strip().split("\n")[-1]) for chain in chains)
     assert whole >= 0.97 * sum(stacks.values())
-    assert all(";work;" in stack for stack in stacks if "compare" in stack or "strcmp" in stack)
+    assert all(";work;" in stack for stack in stacks if "compare" in stack or "qsort" in stack)
