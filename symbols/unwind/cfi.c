@@ -112,7 +112,7 @@ static bool read_entry(const struct cfi *cfi, struct record own, struct cfi_entr
 	bool has_data = *letters == 'z';
 	struct cursor data = cursor_over(NULL, 0, false);
 
-	*entry = (struct cfi_entry){ .pointer_encoding = DW_EH_PE_absptr };
+	*entry = (struct cfi_entry){ cfi, .pointer_encoding = DW_EH_PE_absptr };
 	cursor_bytes(&shared.body, version >= 4 ? 2 : 0); /* sizes of addresses and segments */
 	entry->code_factor = cursor_varint(&shared.body);
 	entry->data_factor = cursor_signed_varint(&shared.body);

@@ -32,6 +32,7 @@ void cfi_free(struct cfi *cfi);
 
 /* An entry for a function, together with the one that it shares with others. */
 struct cfi_entry {
+	const struct cfi *cfi;
 	uint64_t start, size;
 	uint64_t code_factor, data_factor, return_register;
 	uint8_t pointer_encoding;
@@ -45,5 +46,5 @@ bool cfi_find_entry(const struct cfi *cfi, uint64_t address, struct cfi_entry *e
 uint64_t cfi_read_pointer(const struct cfi *cfi, struct cursor *cursor, uint8_t encoding);
 
 /* Fills an empty draft, or leaves it so. What does not fit in it goes into `arena`. */
-bool cfi_read_rule(const struct cfi *cfi, uint64_t address, struct unwind_rule *rule,
+bool cfi_read_rule(const struct cfi_entry *entry, uint64_t address, struct unwind_rule *rule,
 		   struct arena *arena);

@@ -15,7 +15,6 @@ struct row {
 };
 
 struct program {
-	const struct cfi *cfi;
 	struct cfi_entry entry;
 	uint64_t location;
 	struct row row, initial, remembered[MOST_REMEMBERED_ROWS];
@@ -24,7 +23,7 @@ struct program {
 
 static size_t slot_of(const struct program *program, uint64_t number)
 {
-	return number < program->cfi->architecture->table_registers ? number : REGISTER_COUNT;
+	return number < program->entry.cfi->architecture->table_registers ? number : REGISTER_COUNT;
 }
 
 static struct expression read_expression(struct cursor *code)
@@ -116,7 +115,7 @@ static void execute(struct program *program, struct cursor *code)
 		break;
 	case DW_CFA_set_loc:
 		program->location =
-			cfi_read_pointer(program->cfi, code, program->entry.pointer_encoding);
+			cfi_read_pointer(program->entry.cfi, code, program->entry.pointer_encoding);
 		break;
 	case DW_CFA_offset:
 		describe_register(program, DW_CFA_offset_extended, operand, code);
@@ -169,7 +168,7 @@ static bool fits_offset(uint64_t number)
 static void add_registers(const struct program *program, struct unwind_rule *rule,
 			  struct arena *arena)
 {
-	const struct architecture *architecture = program->cfi->architecture;
+	const struct architecture *architecture = program->entry.cfi->architecture;
 	struct register_rule computed[REGISTER_COUNT];
 
 	for (size_t number = 0; number < architecture->table_registers; number++) {
@@ -197,31 +196,26 @@ static bool make_rule(const struct program *program, struct unwind_rule *rule, s
 		return true;
 	}
 	if (return_register == REGISTER_COUNT ||
-	    (return_register == program->cfi->architecture->pc && return_how == IS_UNCHANGED))
+	    (return_register == program->entry.cfi->architecture->pc && return_how == IS_UNCHANGED))
 		return false;
 	if (!row->cfa_expression.bytes && (slot_of(program, row->cfa_register) == REGISTER_COUNT ||
 					   !fits_offset(row->cfa_offset)))
 		return false;
-	*rule = (struct unwind_rule){
-		.kind = program->entry.is_signal ? RULE_SIGNAL : RULE_CALL,
-		.cfa_register =
-			row->cfa_expression.bytes ? NO_REGISTER : (uint8_t)row->cfa_register,
-		.return_register = (uint8_t)return_register,
-		.cfa_offset = (int32_t)row->cfa_offset,
-		.cfa_expression = row->cfa_expression,
-	};
+	rule->kind = program->entry.is_signal ? RULE_SIGNAL : RULE_CALL;
+	rule->cfa_register = row->cfa_expression.bytes ? NO_REGISTER : (uint8_t)row->cfa_register;
+	rule->return_register = (uint8_t)return_register;
+	rule->cfa_offset = (int32_t)row->cfa_offset;
+	rule->cfa_expression = row->cfa_expression;
 	add_registers(program, rule, arena);
 	return true;
 }
 
-bool cfi_read_rule(const struct cfi *cfi, uint64_t address, struct unwind_rule *rule,
+bool cfi_read_rule(const struct cfi_entry *entry, uint64_t address, struct unwind_rule *rule,
 		   struct arena *arena)
 {
 	struct program program; /* most of it is never used, and not worth clearing */
 
-	if (!cfi_find_entry(cfi, address, &program.entry))
-		return false;
-	program.cfi = cfi;
+	program.entry = *entry;
 	program.location = program.entry.start;
 	program.remembered_count = 0;
 	program.initial = program.row = (struct row){ .cfa_register = NO_REGISTER };

@@ -20,7 +20,7 @@ struct expression {
 };
 
 struct saved_register {
-	uint8_t number;
+	uint32_t number;
 	int32_t offset; /* from the CFA */
 };
 

@@ -36,8 +36,6 @@ struct unwind_table {
 	struct cfi debug_frame;
 };
 
-const struct unwind_rule unwind_no_rule = { .kind = RULE_NONE };
-
 static void add_code(struct unwind_table *table, code_ranges *ranges, struct code_range range)
 {
 	if (!elf_file_bytes(table->runtime, range.offset, range.size).overrun)
@@ -196,19 +194,26 @@ static void find_rule(struct unwind_table *table, uint64_t position, bool is_ret
 	const struct architecture *architecture = table->architecture;
 	struct code_place code = place_in(table, segment, position);
 	uint64_t address = segment->address + (within - segment->offset);
-	uint64_t entry = table->runtime->header.e_entry;
+	uint64_t first_instruction = table->runtime->header.e_entry;
 
-	if (rule_for_signal_trampoline(architecture, code, rule))
-		return;
 	/* Linkers' own tables for stubs are missing or, for lazy binding, often wrong. */
 	if (!is_return && plt && position - plt->offset < plt->size) {
 		rule_for_plt(architecture, place_in(table, plt, position), plt->binds_lazily, rule);
 		return;
 	}
-	if (cfi_read_rule(&table->eh_frame, address, rule, arena) ||
-	    cfi_read_rule(debug_frame(table), address, rule, arena))
+
+	struct cfi_entry entry;
+	bool has_entry = cfi_find_entry(&table->eh_frame, address, &entry) ||
+			 cfi_find_entry(debug_frame(table), address, &entry);
+	/* Looking at the code costs a page fault, which ordinary functions are spared. */
+	bool is_ordinary =
+		has_entry && !entry.is_signal && address + is_return - entry.start < entry.size;
+
+	if (!is_ordinary && rule_for_signal_trampoline(architecture, code, rule))
 		return;
-	if (entry && address - entry < ENTRY_CODE_SIZE)
+	if (has_entry && cfi_read_rule(&entry, address, rule, arena))
+		return;
+	if (first_instruction && address - first_instruction < ENTRY_CODE_SIZE)
 		rule->kind = RULE_ROOT;
 	else if (!is_return)
 		rule_for_frame_edge(architecture, code, rule);
@@ -216,15 +221,16 @@ static void find_rule(struct unwind_table *table, uint64_t position, bool is_ret
 
 const struct unwind_rule *unwind_table_rule(struct unwind_table *table,
 					    const struct architecture *architecture,
-					    uint64_t position, bool is_return, struct arena *arena)
+					    uint64_t position, bool is_return,
+					    struct rule_store *store)
 {
-	union rule_draft draft = { 0 };
+	union rule_draft draft = { .room = { 0 } };
 
 	if (architecture == table->architecture)
-		find_rule(table, position, is_return, &draft.rule, arena);
-	if (draft.rule.kind == RULE_NONE)
-		return &unwind_no_rule;
-	return arena_copy(arena, &draft,
-			  sizeof(draft.rule) +
-				  draft.rule.saved_count * sizeof(struct saved_register));
+		find_rule(table, position, is_return, &draft.rule, &store->computed);
+
+	size_t size = sizeof(draft.rule) + draft.rule.saved_count * sizeof(struct saved_register);
+	string_id id = string_pool_add_bytes(&store->rules, draft.room, size);
+
+	return (const void *)string_pool_text(&store->rules, id);
 }

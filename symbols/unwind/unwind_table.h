@@ -1,7 +1,7 @@
 /* One binary's call frame information. */
 #pragma once
 
-#include "base/arena.h"
+#include "base/string_pool.h"
 #include "symbols/elf/elf_file.h"
 #include "symbols/unwind/rule.h"
 
@@ -16,13 +16,18 @@ struct unwind_table *unwind_table_open(const struct elf_file *runtime,
 				       void *context);
 void unwind_table_close(struct unwind_table *table);
 
+/* One thread's rules. Few are distinct, and each is kept once, so that they stay in the CPU's
+ * cache. */
+struct rule_store {
+	struct string_pool rules;
+	struct arena computed;
+};
+
 /*
  * The rule at `position`, which is a return address if `is_return`. It is never NULL, and lives as
- * long as the table and `arena` do. Any thread may ask.
+ * long as the table and `store` do. Any thread may ask.
  */
 const struct unwind_rule *unwind_table_rule(struct unwind_table *table,
 					    const struct architecture *architecture,
-					    uint64_t position, bool is_return, struct arena *arena);
-
-/* RULE_NONE, for code without a table. */
-extern const struct unwind_rule unwind_no_rule;
+					    uint64_t position, bool is_return,
+					    struct rule_store *store);

@@ -36,10 +36,12 @@ struct unwinder {
 	const struct architecture *architectures[2]; /* 64-bit, then 32-bit */
 	SET(struct known_table) tables;
 	SET(struct known_rule) rules;
-	struct arena rule_memory;
+	struct rule_store store;
 	struct cached_rule cache[1 << CACHE_BITS];
 	struct unwound_frame frames[UNWIND_MOST_FRAMES];
 };
+
+static const struct unwind_rule no_rule = { .kind = RULE_NONE };
 
 struct unwinder *unwinder_create(void)
 {
@@ -50,7 +52,8 @@ void unwinder_destroy(struct unwinder *unwinder)
 {
 	set_free(&unwinder->tables);
 	set_free(&unwinder->rules);
-	arena_free(&unwinder->rule_memory);
+	string_pool_free(&unwinder->store.rules);
+	arena_free(&unwinder->store.computed);
 	free(unwinder);
 }
 
@@ -84,7 +87,7 @@ static const struct unwind_rule *rule_from_mapping(struct unwinder *unwinder,
 	struct unwind_table *table = mapping.binary ? table_of(unwinder, mapping.binary) : NULL;
 
 	if (!table || position >> 62)
-		return &unwind_no_rule;
+		return &no_rule;
 
 	struct known_rule sought = { mapping.binary,
 				     cache_key(position, is_return, sample->is_32_bit) };
@@ -92,7 +95,7 @@ static const struct unwind_rule *rule_from_mapping(struct unwinder *unwinder,
 
 	if (!known->rule)
 		known->rule = unwind_table_rule(table, unwinder->architectures[sample->is_32_bit],
-						position, is_return, &unwinder->rule_memory);
+						position, is_return, &unwinder->store);
 	return known->rule;
 }
 
