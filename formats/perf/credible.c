@@ -116,11 +116,28 @@ static bool is_credible(const struct perf_header *header, struct perf_record rec
 	       body_is_credible(&record);
 }
 
+/* Disks lose whole sectors, and a last field that is zero, such as a CPU's number, looks sound. */
+static bool ends_in_zeroed_sector(const struct perf_record *record)
+{
+	enum {
+		SECTOR_SIZE = 512
+	};
+	size_t inside = (record->offset + record->size) % SECTOR_SIZE;
+
+	if (!inside || inside >= record->size)
+		return false;
+	for (size_t i = record->size - inside; i < record->size + RECORD_HEADER_SIZE; i++)
+		if (record->bytes[i])
+			return false;
+	return true;
+}
+
 bool record_escaped_damage(const struct perf_header *header, struct perf_record record,
 			   uint64_t near_time)
 {
 	/* Damage inside compressed bytes can inflate to records that look sound. */
-	return !record_is_compressed(record.type) && is_credible(header, record, near_time, false);
+	return !record_is_compressed(record.type) && !ends_in_zeroed_sector(&record) &&
+	       is_credible(header, record, near_time, false);
 }
 
 /* Of the others too little can be checked for them to count as proof. */

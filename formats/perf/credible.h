@@ -13,8 +13,8 @@ static inline bool header_is_sane(const struct perf_record *record)
 }
 
 /*
- * For the record before a damaged header: whether every field makes sense, so that the damage began
- * after it. `near_time` is that of a sound record, or 0.
+ * For the record before a damaged header, which must follow it in memory: whether every field makes
+ * sense, so that the damage began after it. `near_time` is that of a sound record, or 0.
  */
 bool record_escaped_damage(const struct perf_header *header, struct perf_record record,
 			   uint64_t near_time);
