@@ -80,7 +80,7 @@ static uint32_t find_row(const graphed_rows *rows, uint32_t context, uint32_t pl
 {
 	uint32_t found = SET_FIND_KEYED(rows, (&(struct graphed_row){ context, place }), row);
 
-	return found == SET_ABSENT ? NOT_COUNTED : rows->items[found].row;
+	return rows->items && found != SET_ABSENT ? rows->items[found].row : NOT_COUNTED;
 }
 
 /* For self costs each row is a context of the tree; for totals they are the histogram's. */

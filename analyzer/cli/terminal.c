@@ -1,6 +1,5 @@
 #include "analyzer/cli/terminal.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
@@ -97,8 +96,8 @@ void terminal_close(void)
 	if (!pager)
 		return;
 	close(STDOUT_FILENO);
-	while (waitpid(pager, NULL, 0) < 0 && errno == EINTR)
-		continue;
+	/* No handler returns, so nothing interrupts this. */
+	waitpid(pager, NULL, 0);
 	pager = 0;
 }
 

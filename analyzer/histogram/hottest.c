@@ -48,11 +48,11 @@ frame_id *hottest_frames(const struct histogram *histogram)
 	find_bests(histogram, &bests);
 	for (size_t i = 0; i < histogram->rows.count; i++) {
 		const struct histogram_row *row = &histogram->rows.items[i];
-		struct row_best key = { row->context,
-					row->place,
-					{ .frame = first_in_place[row->place] } };
+		struct row_best key = { row->context, row->place };
+		uint32_t found = SET_FIND_KEYED(&bests, &key, best);
 
-		frames[i] = SET_ENTRY(&bests, &key, best)->best.frame;
+		frames[i] = bests.items && found != SET_ABSENT ? bests.items[found].best.frame
+							       : first_in_place[row->place];
 	}
 	return frames;
 }

@@ -46,8 +46,8 @@ static const char **name_files(const struct histogram *histogram, bool full_path
 	AUTO_VECTOR VECTOR(struct source_file) files = { 0 };
 
 	names[0] = UNKNOWN_LABEL;
-	VECTOR_EACH(row, &histogram->rows) {
-		string_id id = row_place(histogram, row)->file;
+	VECTOR_EACH(place, &histogram->places) {
+		string_id id = place->file;
 
 		if (names[id])
 			continue;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "analyzer/collect/recording.h"
+#include "analyzer/load/events.h"
 #include "base/sort.h"
 #include "formats/profile/labels.h"
 #include "formats/table/amounts.h"
@@ -104,20 +105,28 @@ static size_t rank(struct ranked *items, size_t count)
 	return count_keys_up_to(items, count, sizeof(*items), UINT64_MAX - 1);
 }
 
-static uint32_t busiest_event(const struct profile *profile)
+/* By event: whether it is of the kind with most samples. Adds their periods to `*whole`. */
+static bool *choose_events(const struct profile *profile, uint64_t *whole)
 {
-	uint32_t busiest = 0;
+	AUTO_FREE char *busiest = busiest_event_kind(profile);
+	bool *chosen = xcalloc(profile->events.count, sizeof(*chosen));
 
-	for (uint32_t i = 1; i < profile->events.count; i++)
-		if (profile->events.items[i].samples > profile->events.items[busiest].samples)
-			busiest = i;
-	return busiest;
+	for (size_t i = 0; i < profile->events.count && busiest; i++) {
+		AUTO_FREE char *kind =
+			event_kind(profile_text(profile, profile->events.items[i].name));
+
+		chosen[i] = !strcmp(kind, busiest);
+		if (chosen[i])
+			*whole = saturating_add(*whole, profile->events.items[i].period);
+	}
+	return chosen;
 }
 
 void tabulate_processes(struct table *table, const struct profile *profile, size_t most)
 {
 	bool has_pids = profile->detail & DETAIL_THREADS;
-	uint32_t event = busiest_event(profile);
+	uint64_t whole = 0;
+	AUTO_FREE bool *chosen = choose_events(profile, &whole);
 	AUTO(string_pool_free) struct string_pool names = { 0 };
 	AUTO_FREE string_id *labels =
 		group_labels(profile, has_pids ? GROUP_BY_PID : GROUP_BY_COMM, &names);
@@ -131,7 +140,7 @@ void tabulate_processes(struct table *table, const struct profile *profile, size
 	VECTOR_EACH(sample, &profile->samples) {
 		string_id label = labels[sample->thread];
 
-		if (sample->event != event || !label)
+		if (!chosen[sample->event] || !label)
 			continue;
 		add_weight(&processes[label], sample->period);
 		processes[label].detail = saturating_add(processes[label].detail, sample->count);
@@ -144,8 +153,7 @@ void tabulate_processes(struct table *table, const struct profile *profile, size
 	     process++) {
 		int suffix = has_pids ? snprintf(NULL, 0, "-%d", pids[process->id]) : 0;
 
-		table_add_percent(table, percent_of(~process->inverted_weight,
-						    profile->events.items[event].period));
+		table_add_percent(table, percent_of(~process->inverted_weight, whole));
 		table_add_unsigned(table, process->detail);
 		if (has_pids)
 			table_add_signed(table, pids[process->id]);
@@ -230,30 +238,39 @@ size_t tabulate_binaries(struct table *table, const struct loaded *loaded, size_
 	return count;
 }
 
+struct named_count {
+	uint64_t name, samples;
+	const char *text;
+};
+
+static int compare_counts(const void *left, const void *right, UNUSED void *context)
+{
+	const struct named_count *a = left, *b = right;
+
+	return COMPARE(b->samples, a->samples) ?: strcmp(a->text, b->text);
+}
+
 void tabulate_breaks(struct table *table, const struct loaded *loaded, size_t most)
 {
 	AUTO(string_pool_free) struct string_pool names = { 0 };
+	AUTO_SET SET(struct named_count) sums = { 0 };
 
-	VECTOR_EACH(recording, &loaded->recordings)
-		VECTOR_EACH(place, &(*recording)->stacks.breaks)
-			string_pool_add(&names, place->binary);
+	VECTOR_EACH(recording, &loaded->recordings) {
+		VECTOR_EACH(place, &(*recording)->stacks.breaks) {
+			struct named_count key = { string_pool_add(&names, place->binary), 0,
+						   place->binary };
 
-	AUTO_FREE struct ranked *binaries = ranking_of(string_pool_count(&names));
-
-	VECTOR_EACH(recording, &loaded->recordings)
-		VECTOR_EACH(place, &(*recording)->stacks.breaks)
-			add_weight(&binaries[string_pool_add(&names, place->binary)],
-				   place->samples);
-
-	size_t count = rank(binaries, string_pool_count(&names));
-
+			SET_ENTRY(&sums, &key, samples)->samples += place->samples;
+		}
+	}
+	VECTOR_SORT(&sums, compare_counts, NULL);
 	table_add_column(table, "percent", "Share", 0);
 	table_add_column(table, "samples", NULL, COLUMN_FOR_PROGRAMS);
 	table_add_column(table, "binary", NULL, 0);
-	for (size_t i = 0; i < MIN(count, most); i++) {
-		table_add_percent(table, percent_of(~binaries[i].inverted_weight,
-						    samples_in_all(&loaded->profile)));
-		table_add_unsigned(table, ~binaries[i].inverted_weight);
-		table_add_text(table, string_pool_text(&names, binaries[i].id));
+	for (size_t i = 0; i < MIN(sums.count, most); i++) {
+		table_add_percent(
+			table, percent_of(sums.items[i].samples, samples_in_all(&loaded->profile)));
+		table_add_unsigned(table, sums.items[i].samples);
+		table_add_text(table, sums.items[i].text);
 	}
 }

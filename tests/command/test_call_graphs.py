@@ -184,3 +184,24 @@ def test_fold_is_the_same_for_any_number_of_threads(perfmill):
     for jobs in (1, 4):
         assert perfmill("fold", "--jobs", jobs, "-", input="".join(lines)).out == "".join(
             sorted(lines))
+
+
+RECURSIVE = """
+volatile long sink;
+void spin(void) { for (int i = 0; i < 20000; i++) sink++; }
+void odd(int n);
+void even(int n) { if (n) odd(n - 1); spin(); }
+void odd(int n) { even(n - 1); for (int i = 0; i < 9000; i++) sink++; }
+int main(void) { for (int i = 0; i < 500; i++) even(i % 4 * 2), spin(); }
+"""
+
+
+def test_total_costs_agree_with_perf(perfmill, perf, record, compile_program):
+    path = record([compile_program(RECURSIVE, "-O0")], "-g", event="cpu-clock:u")
+    theirs = perf("report", "-i", path, "--stdio", "--children", "-g", "none", "-s", "sym")
+    ours = {row["symbol"]: row for row in perfmill.json("report", "--children", "-s", "sym", path)}
+    rows = re.findall(r"([\d.]+)% +([\d.]+)% +\[\.\] (main|even|odd|spin)\b", theirs)
+    assert len(rows) == 4
+    for total, own, name in rows:
+        assert (ours[name]["total_percent"], ours[name]["percent"]) == pytest.approx(
+            (float(total), float(own)), abs=0.006)

@@ -72,18 +72,14 @@ static OPTION_SETTER(set_fields)
 #define AT(member) offsetof(struct settings, member)
 
 static const struct option_spec options[] = {
-	{ "sort", 's', "KEYS",
-	  "a row for each: comm, pid, tid, cpu, dso, level, symbol, function, srcline, srcfile, "
-	  "addr, parent (default comm,dso,symbol)",
-	  set_keys, AT(report.histogram.keys) },
+	{ "sort", 's', "KEYS", "a row for each value of these (default comm,dso,symbol)", set_keys,
+	  AT(report.histogram.keys) },
 	{ "children", 0, NULL, "add each row's total cost, with all that it calls", set_true,
 	  AT(report.histogram.totals) },
 	{ "no-children", 0, NULL, "show self cost only (the default)", set_false,
 	  AT(report.histogram.totals) },
-	{ "call-graph", 'g', "[STYLE]",
-	  "add call graphs: graph, fractal, flat, folded or none, a threshold, and caller or "
-	  "callee, as in graph,0.5,caller",
-	  set_graph, AT(report.graph), NULL, looks_like_graph_options },
+	{ "call-graph", 'g', "[STYLE]", "add call graphs, such as graph,0.5,caller", set_graph,
+	  AT(report.graph), NULL, looks_like_graph_options },
 	{ "inverted", 'G', NULL, "add call graphs with callers first", set_true, AT(inverted) },
 	{ "parent", 'p', "REGEX", "group by the innermost function that matches", add_pattern,
 	  AT(parents) },
@@ -227,11 +223,14 @@ const struct command report_command = {
 	.name = "report",
 	.summary = "show where the cost is",
 	.operands = "[FILE...]",
-	.description = "Shows the self cost of each function, or of other keys, largest first.\n"
-		       "\n"
-		       "  perfmill report --top 20\n"
-		       "  perfmill report --children -g\n"
-		       "  perfmill report --sort dso,srcline --format csv\n",
+	.description =
+		"Shows the self cost of each function, or of other keys, largest first.\n"
+		"Sort keys: comm, pid, tid, cpu, dso, level, symbol, function, srcline, srcfile,\n"
+		"addr, parent. Graphs: graph, fractal, flat or folded; caller or callee first.\n"
+		"\n"
+		"  perfmill report --top 20\n"
+		"  perfmill report --children -g\n"
+		"  perfmill report --sort dso,srcline --format csv\n",
 	.options = options,
 	.settings_size = sizeof(struct settings),
 	.free_settings = free_settings,
