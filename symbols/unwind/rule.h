@@ -49,6 +49,7 @@ struct unwind_rule {
 	uint8_t cfa_register; /* NO_REGISTER if there is a `cfa_expression` */
 	uint8_t return_register;
 	uint8_t saved_count, computed_count;
+	bool is_at_program_entry; /* with RULE_NONE */
 	int32_t cfa_offset;
 	struct expression cfa_expression;
 	const struct register_rule *computed;

@@ -213,9 +213,9 @@ static void find_rule(struct unwind_table *table, uint64_t position, bool is_ret
 		return;
 	if (has_entry && cfi_read_rule(&entry, address, rule, arena))
 		return;
-	if (first_instruction && address - first_instruction < ENTRY_CODE_SIZE)
-		rule->kind = RULE_ROOT;
-	else if (!is_return)
+	rule->is_at_program_entry =
+		first_instruction && address - first_instruction < ENTRY_CODE_SIZE;
+	if (!is_return)
 		rule_for_frame_edge(architecture, code, rule);
 }
 

@@ -290,6 +290,21 @@ static bool step_by_frame_pointer(struct frame_state *state)
 	return true;
 }
 
+/*
+ * A program starts with a frame pointer of 0, and a chain of them ends so. Elsewhere 0 proves
+ * nothing, being any register's likeliest value.
+ */
+ALWAYS_INLINE bool is_root(const struct frame_state *state, const struct unwind_rule *rule,
+			   bool by_frame_pointer)
+{
+	uint64_t fp;
+
+	if (rule->kind != RULE_NONE)
+		return rule->kind == RULE_ROOT;
+	return (by_frame_pointer || rule->is_at_program_entry) &&
+	       state_register(state, state->architecture->fp, &fp) && !fp;
+}
+
 static enum unwind_end walk(struct unwinder *unwinder, const struct unwind_sample *sample,
 			    struct frame_state *state, size_t *count)
 {
@@ -303,16 +318,14 @@ static enum unwind_end walk(struct unwinder *unwinder, const struct unwind_sampl
 
 		if (!rule && is_return)
 			return UNWIND_BROKEN;
+		rule = rule ?: &no_rule;
 
-		enum rule_kind kind = rule ? rule->kind : RULE_NONE;
+		enum rule_kind kind = rule->kind;
 
 		/* A handler returns to the first byte of its trampoline, which made no call. */
 		unwinder->frames[(*count)++] =
 			(struct unwound_frame){ pc, sp, is_return && kind != RULE_SIGNAL };
-		/* A chain of frame pointers ends in 0. Elsewhere 0 is any register's likeliest
-		 * value. */
-		if (kind == RULE_ROOT ||
-		    (kind == RULE_NONE && by_frame_pointer && !state->registers[architecture->fp]))
+		if (is_root(state, rule, by_frame_pointer))
 			return UNWIND_ROOT;
 		by_frame_pointer = kind == RULE_NONE;
 		if (by_frame_pointer ? !step_by_frame_pointer(state) : !step_by_rule(state, rule))

@@ -105,7 +105,8 @@ def test_frame_pointers_lead_through_code_without_tables(self_sampled, processor
 
 def test_signed_return_addresses_are_stripped(self_sampled):
     for flags in TABLES, ("-g", *NO_TABLES):
-        assert_whole(self_sampled(PROCESSORS["arm64"], (*flags, "-mbranch-protection=pac-ret+leaf")))
+        signing = (*flags, "-mbranch-protection=pac-ret+leaf")
+        assert_whole(self_sampled(PROCESSORS["arm64"], signing))
 
 
 @each_processor
