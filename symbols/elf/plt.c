@@ -150,11 +150,7 @@ static const char *relocation_target(const struct elf_symbols *imports,
 
 	if (GELF_R_SYM(relocation->r_info))
 		return elf_symbols_get(imports, GELF_R_SYM(relocation->r_info), &symbol, NULL);
-
-	/* An indirect function: the addend is its resolver, which bears its name. */
-	struct symbol resolver = symbol_table_find(symbols, (uint64_t)relocation->r_addend);
-
-	return resolver.start == (uint64_t)relocation->r_addend ? resolver.name : NULL;
+	return symbol_table_indirect_name(symbols, (uint64_t)relocation->r_addend);
 }
 
 static bool get_relocation(Elf_Data *data, int index, GElf_Rela *relocation)

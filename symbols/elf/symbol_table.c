@@ -18,7 +18,7 @@ struct table_symbol {
 	const char *name;
 	uint32_t outer; /* the symbol within which this one starts */
 	uint8_t rank;	/* of the name, among those for one address */
-	bool has_size;
+	bool has_size, is_indirect;
 };
 
 struct elf_symbols elf_symbols_in(const struct elf_file *file, Elf_Scn *section)
@@ -174,14 +174,12 @@ static bool names_code(const GElf_Sym *symbol, const char *name)
 	}
 }
 
-/* As perf ranks them, so that reports can be compared; but an indirect function beats its resolver.
- */
+/* As perf ranks them, so that reports can be compared. */
 static uint8_t rank_of(const GElf_Sym *symbol)
 {
 	unsigned binding = GELF_ST_BIND(symbol->st_info);
 
-	return (symbol->st_size != 0) << 3 | (GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC) << 2 |
-	       (binding != STB_WEAK) << 1 | (binding == STB_GLOBAL);
+	return (symbol->st_size != 0) << 2 | (binding != STB_WEAK) << 1 | (binding == STB_GLOBAL);
 }
 
 /* On big-endian ppc64 a function's symbol is that of a descriptor, which holds its address. */
@@ -220,6 +218,7 @@ void symbol_table_add(struct symbol_table *table, const struct elf_file *file, u
 			continue;
 
 		struct code_section section = sections.items[index];
+		bool is_indirect = GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC;
 
 		if (has_descriptors)
 			follow_descriptor(file, &descriptors, &symbol, &section);
@@ -232,7 +231,7 @@ void symbol_table_add(struct symbol_table *table, const struct elf_file *file, u
 		/* PLT stubs are named after indirect functions, hit or not. */
 		if (start >= section.start && start < section.end &&
 		    (is_wanted(table, start, symbol.st_size) ||
-		     GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC))
+		     is_indirect))
 			VECTOR_PUSH(&table->symbols,
 				    (struct table_symbol){
 					    .start = start,
@@ -242,6 +241,7 @@ void symbol_table_add(struct symbol_table *table, const struct elf_file *file, u
 					    .name = name,
 					    .rank = rank_of(&symbol),
 					    .has_size = symbol.st_size,
+.is_indirect = is_indirect,
 				    });
 	}
 }
@@ -256,15 +256,14 @@ static size_t leading_underscores(const char *name)
 }
 
 /* The rest of perf's order, which is left until a symbol is hit because it reads the names. */
-static bool is_better_name(const char *new, const char *old)
+static bool is_better_alias(const struct table_symbol *new, const struct table_symbol *old)
 {
-	int order = COMPARE(leading_underscores(new), leading_underscores(old));
+	int order = COMPARE(new->rank, old->rank) ?: COMPARE(leading_underscores(old->name), leading_underscores(new->name));
 
-	return order ? order < 0
-		     : strnlen(new, LONGEST_COMPARED_NAME) > strnlen(old, LONGEST_COMPARED_NAME);
+	return order ? order > 0 : strnlen(new->name, LONGEST_COMPARED_NAME) > strnlen(old->name, LONGEST_COMPARED_NAME);
 }
 
-/* Each address keeps its names of the highest rank. The last of them stands for the symbol. */
+/* The last of the names for one address stands for the symbol. */
 void symbol_table_finish(struct symbol_table *table)
 {
 	VECTOR_SORT_BY_KEY(&table->symbols);
@@ -290,8 +289,9 @@ void symbol_table_finish(struct symbol_table *table)
 		if (open != NO_OUTER && !best.has_size)
 			continue;
 		for (size_t i = first, limit = kept + MOST_ALIASES; i < next && kept < limit; i++)
-			if (all[i].rank == best.rank)
+			if (all[i].rank == best.rank || all[i].is_indirect)
 				all[kept++] = all[i];
+		all[kept - 1].has_size = best.has_size;
 		all[kept - 1].end = end ?: best.end;
 		all[kept - 1].outer = open;
 		open = kept - 1;
@@ -299,15 +299,21 @@ void symbol_table_finish(struct symbol_table *table)
 	table->symbols.count = kept;
 }
 
-static const char *best_name(const struct symbol_table *table, const struct table_symbol *last)
+static const char *best_name(const struct symbol_table *table, const struct table_symbol *last, bool only_indirect)
 {
-	const char *name = last->name;
+	const struct table_symbol *all = table->symbols.items, *best = NULL;
 
-	for (const struct table_symbol *alias = last;
-	     alias > table->symbols.items && alias[-1].start == last->start; alias--)
-		if (!is_better_name(name, alias[-1].name))
-			name = alias[-1].name;
-	return name;
+	for (size_t i = (size_t)(last - all) + 1; i-- && all[i].start == last->start;)
+		if ((all[i].is_indirect || !only_indirect) && (!best || !is_better_alias(best, &all[i])))
+			best = &all[i];
+	return best ? best->name : NULL;
+}
+
+const char *symbol_table_indirect_name(const struct symbol_table *table, uint64_t resolver)
+{
+	const struct table_symbol *found = VECTOR_FLOOR(&table->symbols, resolver);
+
+	return found && found->start == resolver ? best_name(table, found, true) : NULL;
 }
 
 struct symbol symbol_table_find(const struct symbol_table *table, uint64_t address)
@@ -316,7 +322,7 @@ struct symbol symbol_table_find(const struct symbol_table *table, uint64_t addre
 
 	for (int depth = 0; found && depth < DEEPEST_NESTING; depth++) {
 		if (address < found->end)
-			return (struct symbol){ best_name(table, found), found->start,
+			return (struct symbol){ best_name(table, found, false), found->start,
 						found->end - found->start };
 		found = found->outer == NO_OUTER ? NULL : &table->symbols.items[found->outer];
 	}

@@ -25,6 +25,8 @@ void symbol_table_add(struct symbol_table *table, const struct elf_file *file, u
 /* Call it once, between adding and finding. */
 void symbol_table_finish(struct symbol_table *table);
 struct symbol symbol_table_find(const struct symbol_table *table, uint64_t address);
+/* Of the function that the code at `resolver` chooses at load time, or NULL. */
+const char *symbol_table_indirect_name(const struct symbol_table *table, uint64_t resolver);
 void symbol_table_free(struct symbol_table *table);
 
 /* A symbol section and its strings. */

@@ -57,6 +57,18 @@ def test_a_call_into_the_plt_is_named_after_its_target(perfmill, built):
         name + "@plt" for name in stubs.values()]
 
 
+def test_the_stub_of_an_indirect_function(perfmill, compile_program):
+    binary = compile_program("""
+        static int fast(void) { return 1; }
+        static void *choose_one(void) { return fast; }
+        static int work(void) __attribute__((ifunc("choose_one")));
+        int main(void) { return work(); }""", "-fuse-ld=bfd")
+    stub = re.search(r"([0-9a-f]+) <\*ABS\*\S*@plt>\n", run("objdump", "-d", binary))
+    recording, base = mapped(binary)
+    addresses = [base + int(stub[1], 16), base + elf.read(binary).symbols["choose_one"]]
+    assert names_at(perfmill, recording, addresses) == ["work@plt", "choose_one"]
+
+
 ASSEMBLY = """
 .macro function name, size
 .type \\name, @function

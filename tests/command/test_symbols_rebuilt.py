@@ -83,6 +83,15 @@ def test_a_file_replaced_during_the_recording(perfmill, record, app, builds, tmp
     assert names(perfmill) == {UNKNOWN}
 
 
+@pytest.mark.parametrize("age, expected", [(0, "first"), (30, UNKNOWN)])
+def test_a_copied_recording_is_dated_by_its_clock(perfmill, app, age, expected):
+    """With no generation, as on overlayfs, a new file may pass for the old by its inode."""
+    recording = Recording(host=os.uname().nodename, release=os.uname().release)
+    recording.now = time.monotonic_ns() - age * 10**9
+    at = recording.load(PID, app, identify=False, inode=app.stat().st_ino)
+    assert names_at(perfmill, recording, [at["first"]]) == [expected]
+
+
 @pytest.mark.parametrize("host, device, inode_change, outcome", [
     (None, "same", 0, "used"),
     (None, "other", 0, "used"),  # as on btrfs and overlayfs
