@@ -234,7 +234,8 @@ def test_the_keys_reach_everything(browser, recorded):
     assert range_shown(browser) == pytest.approx([3 / 32, 5 / 32], abs=1e-4)
     browser.press("/", "k", "Enter", "?")
     assert browser.call("inputValue", "#search") == "k" and browser.call("isVisible", "#help")
-    browser.press(*["Escape"] * 5)
+    browser.call("click", "#help button")
+    browser.press(*["Escape"] * 4)
     assert browser.evaluate("location.hash") == ""
 
 
