@@ -157,6 +157,19 @@ def test_dragging_narrows_every_view_and_the_address_restores_it(browser, perfmi
     assert costs_shown(browser)["stall"][0] > expected["stall"][0]
 
 
+def test_processes_of_one_name_share_a_lane_until_it_is_chosen(browser, show, tmp_path):
+    recording = recording_of_stacks(tmp_path, {"main": 100}, comm="make")
+    for pid in range(201, 231):
+        recording.comm(pid, "cc", exec=True)
+        recording.sample(0x1000, pid, period=pid)
+    show(recording.write(tmp_path / "perf.data"))
+    lanes = "[...document.querySelectorAll('#lane-labels button')].map((lane) => lane.title)"
+    assert browser.evaluate(lanes) == ["All threads", "cc × 30", "make 100"]
+    browser.call("selectOption", "#task", "201")
+    assert browser.evaluate(lanes)[2:-1] == [f"cc {pid}" for pid in [*range(230, 206, -1), 201]]
+    assert costs_shown(browser) == {"[unknown]": (201, 201)}
+
+
 def test_the_timeline_shows_when_the_matches_ran(browser, recorded):
     browser.open(recorded / "a.html", "#search=stall")
     colours = [colour_at(browser, "#plot-canvas", across, 52) for across in (0.31, 0.65, 0.91)]

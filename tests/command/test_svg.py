@@ -168,6 +168,17 @@ def test_zoom_and_search_in_a_browser(browser, draw, tmp_path):
         assert browser.text("#matched") == f"{share}.00% matched"
 
 
+def test_narrow_labels_lose_their_namespaces_first(browser, draw, tmp_path):
+    name = "outer::(anonymous namespace)::Reader::next(int, char const*)"
+    draw({f"a;{name}": 9, f"b;{name}": 4, f"c;{name}": 2, "d": 85})
+    labels = [text.text for text in ElementTree.parse(tmp_path / "a.svg").find(SVG + "svg").iter(
+        SVG + "text")]
+    assert [label for label in labels if "…" in label] == ["Reader::next(i…", "next(…"]
+    browser.open(tmp_path / "a.svg")
+    assert browser.call("evaluate", """[...document.querySelectorAll("#boxes text")].map(
+        (text) => text.textContent)""") == labels
+
+
 def test_hostile_names_stay_text(browser, perfmill, tmp_path):
     (tmp_path / "a.folded").write_bytes(b"".join(name + b" 1\n" for name in HOSTILE_NAMES))
     title = "]]></title><script>alert(1)</script>"

@@ -6,7 +6,7 @@ import { formatShare, formatWeight } from "./format.js";
 import { costColumns } from "./functions.js";
 import { makeTable } from "./table.js";
 
-const FEW_ROWS = 4;
+const FEW_ROWS = 3;
 
 /**
  * The first few rows, so that all three lists are in sight, and a button for the rest.

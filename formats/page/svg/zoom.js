@@ -7,9 +7,9 @@ const LETTER_WIDTH = 6.63;
 const LABEL_INSET = 3;
 const CONTROLS_WIDTH = 440;
 
-/** @param {string} selector @param {ParentNode} within */
-function find(selector, within = document) {
-	return /** @type {SVGElement} */ (within.querySelector(selector));
+/** @param {string} selector */
+function find(selector) {
+	return /** @type {SVGElement} */ (document.querySelector(selector));
 }
 
 /** @template {Element} E @param {E} element @param {Record<string, string | number>} values */
@@ -64,10 +64,14 @@ let zoomed = boxes[0];
  * @param {number} pixels
  */
 function place(box, left, width, pixels) {
-	const x = `${100 * left}%`;
-	const rect = withAttributes(find("rect", box.element), { x, width: `${100 * width}%` });
+	const x = `${(100 * left).toFixed(4)}%`;
+	const rect = box.element.children[1];
 	const room = Math.floor((width * pixels - 2 * LABEL_INSET) / LETTER_WIDTH);
-	box.element.querySelector("text")?.remove();
+	// Rounded as in the file, so that opening it moves nothing.
+	const size = `${(100 * width).toFixed(4)}%`;
+	if (rect.getAttribute("x") !== x || rect.getAttribute("width") !== size)
+		withAttributes(rect, { x, width: size });
+	rect.nextElementSibling?.remove();
 	if (room < 3) return;
 	const letters = [...withoutScopes(box.name, room)];
 	const label = withAttributes(document.createElementNS(SVG, "text"), {
