@@ -2,10 +2,9 @@
 
 #include <setjmp.h>
 
-/* libiberty has a function of that name too, with other parameters. */
-#define xmemdup libiberty_xmemdup
+/* Keeps out the rest of libiberty, whose allocators have the names of ours. */
+#define LIBIBERTY_H
 #include <libiberty/demangle.h>
-#undef xmemdup
 
 #include "base/vector.h"
 

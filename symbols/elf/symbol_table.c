@@ -230,8 +230,7 @@ void symbol_table_add(struct symbol_table *table, const struct elf_file *file, u
 			start &= ~(uint64_t)1; /* marks Thumb code */
 		/* PLT stubs are named after indirect functions, hit or not. */
 		if (start >= section.start && start < section.end &&
-		    (is_wanted(table, start, symbol.st_size) ||
-		     is_indirect))
+		    (is_wanted(table, start, symbol.st_size) || is_indirect))
 			VECTOR_PUSH(&table->symbols,
 				    (struct table_symbol){
 					    .start = start,
@@ -241,7 +240,7 @@ void symbol_table_add(struct symbol_table *table, const struct elf_file *file, u
 					    .name = name,
 					    .rank = rank_of(&symbol),
 					    .has_size = symbol.st_size,
-.is_indirect = is_indirect,
+					    .is_indirect = is_indirect,
 				    });
 	}
 }
@@ -258,9 +257,13 @@ static size_t leading_underscores(const char *name)
 /* The rest of perf's order, which is left until a symbol is hit because it reads the names. */
 static bool is_better_alias(const struct table_symbol *new, const struct table_symbol *old)
 {
-	int order = COMPARE(new->rank, old->rank) ?: COMPARE(leading_underscores(old->name), leading_underscores(new->name));
+	int order =
+		COMPARE(new->rank, old->rank)
+			?: COMPARE(leading_underscores(old->name), leading_underscores(new->name));
 
-	return order ? order > 0 : strnlen(new->name, LONGEST_COMPARED_NAME) > strnlen(old->name, LONGEST_COMPARED_NAME);
+	return order ? order > 0
+		     : strnlen(new->name, LONGEST_COMPARED_NAME) >
+			       strnlen(old->name, LONGEST_COMPARED_NAME);
 }
 
 /* The last of the names for one address stands for the symbol. */
@@ -299,12 +302,14 @@ void symbol_table_finish(struct symbol_table *table)
 	table->symbols.count = kept;
 }
 
-static const char *best_name(const struct symbol_table *table, const struct table_symbol *last, bool only_indirect)
+static const char *best_name(const struct symbol_table *table, const struct table_symbol *last,
+			     bool only_indirect)
 {
 	const struct table_symbol *all = table->symbols.items, *best = NULL;
 
 	for (size_t i = (size_t)(last - all) + 1; i-- && all[i].start == last->start;)
-		if ((all[i].is_indirect || !only_indirect) && (!best || !is_better_alias(best, &all[i])))
+		if ((all[i].is_indirect || !only_indirect) &&
+		    (!best || !is_better_alias(best, &all[i])))
 			best = &all[i];
 	return best ? best->name : NULL;
 }

@@ -2,6 +2,8 @@
 
 #include <sys/utsname.h>
 
+#include "base/file.h"
+
 /* File dates come from a clock that lags by up to a tick. */
 #define TICK (SECOND / 50)
 
@@ -92,6 +94,26 @@ int64_t origin_latest(const struct origin *origin, uint64_t time)
 	int64_t before_end = bounded(context->last_time - time);
 
 	return MIN(origin->written, origin->written - before_end + before_end / 1000 + TICK);
+}
+
+int64_t origin_start_of_living(const struct origin *origin, int32_t pid)
+{
+	enum {
+		FIELDS_BEFORE_START = 20
+	}; /* after the name, which may hold anything */
+	AUTO_FREE char *path = xasprintf("/proc/%d/stat", pid);
+	AUTO(file_contents_free) struct file_contents line = { 0 };
+
+	if (origin->same_host && origin->may_be_this_boot)
+		error_free(file_read_regular(path, 4096, &line, NULL));
+
+	const char *field = line.bytes ? strrchr(line.bytes, ')') : NULL;
+
+	for (int i = 0; field && i < FIELDS_BEFORE_START; i++)
+		field = strchr(field + 1, ' ');
+	return field ? origin->boot + strtoll(field, NULL, 10) * (SECOND / sysconf(_SC_CLK_TCK)) -
+			       TICK
+		     : DISTANT_PAST;
 }
 
 struct date_range origin_estimate(const struct origin *origin, uint64_t time)

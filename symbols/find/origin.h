@@ -29,6 +29,10 @@ int64_t date_from(int64_t seconds, int64_t nanoseconds);
 /* A date that is surely not before the recording's `time`, where 0 is its start. */
 int64_t origin_latest(const struct origin *origin, uint64_t time);
 
+/* When the process that now has this pid began; DISTANT_PAST if there is none, or on another boot.
+ */
+int64_t origin_start_of_living(const struct origin *origin, int32_t pid);
+
 struct date_range {
 	int64_t earliest, latest;
 };

@@ -288,6 +288,8 @@ static void search_debug_link(struct search *search, const char *path)
 	struct cursor link = elf_file_section_bytes(code, ".gnu_debuglink");
 	const char *name = cursor_string(&link), *root = search->places->root;
 
+	if (link.overrun)
+		return;
 	cursor_bytes(&link, -(strlen(name) + 1) % 4);
 	search->link_checksum = cursor_u32(&link);
 	if (link.overrun || is_over(search))

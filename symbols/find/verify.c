@@ -113,7 +113,8 @@ static const char *objection_to_dates(const struct origin *origin,
 	 * The recording's own date is too late if it was copied. To go by its clock instead takes a
 	 * sign that this is the machine's: the same kernel, or a file that was there by that time.
 	 */
-	if ((origin->same_release && identity->inode) || (dates.born != DISTANT_PAST && dates.born <= closer))
+	if ((origin->same_release && identity->inode) ||
+	    (dates.born != DISTANT_PAST && dates.born <= closer))
 		mapped = closer;
 	/* A date of modification that is after the last change was set by hand, and says nothing.
 	 */

@@ -45,6 +45,14 @@ static const char *objection_to_date(const struct origin *origin,
 		else if (identity->process_start && start.latest != DISTANT_FUTURE)
 			start.earliest = start.latest - COPYING_TIME;
 	}
+
+	/* The recording does not say when a process began that was there before it. */
+	int64_t living = is_in_place ? origin_start_of_living(origin, identity->pid) : DISTANT_PAST;
+
+	if (!identity->process_start && living < start.latest)
+		start.earliest = MAX(start.earliest, living);
+	if (living > origin->written && modified > living)
+		return "it was written by a later process with the same pid";
 	if (modified < start.earliest)
 		return "it was left by an earlier process with the same pid";
 	if (is_in_place && origin->same_host && origin->written < origin->boot &&

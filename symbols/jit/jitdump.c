@@ -22,14 +22,25 @@ enum record_kind {
 
 struct numbered {
 	uint64_t key;
-	uint64_t value;
+	uint64_t number; /* from 1 */
 };
+
+typedef SET(struct numbered) numbers;
 
 struct parser {
 	struct jitdump *dump;
-	SET(struct numbered) lines_by_address; /* tables that wait for their code */
-	SET(struct numbered) code_by_id;
+	numbers lines_by_address; /* tables that wait for their code */
+	numbers code_by_id;
 };
+
+/* It is 0 for a new key. */
+static uint64_t *number_of(numbers *set, uint64_t key)
+{
+	uint32_t index = SET_ADD_KEYED(set, &(struct numbered){ key }, number);
+
+	assert(set->items);
+	return &set->items[index].number;
+}
 
 static void add_code(struct jitdump *dump, struct jit_code code, uint64_t size)
 {
@@ -45,21 +56,21 @@ static void read_load(struct parser *parser, struct cursor body, uint64_t time)
 	struct jit_code code = { .time = time, .start = cursor_u64(&body) };
 	uint64_t size = cursor_u64(&body), id = cursor_u64(&body);
 	size_t index = parser->dump->code.count;
-	uint32_t waiting =
-		SET_FIND_KEYED(&parser->lines_by_address, &(struct numbered){ code.start }, value);
 
 	code.name = cursor_string(&body);
 	if (body.overrun)
 		return;
+	code.bytes = cursor_bytes(&body, size);
 	if (!*code.name)
 		code.name = NULL;
-	if (waiting != SET_ABSENT) {
-		code.lines = (uint32_t)parser->lines_by_address.items[waiting].value;
-		parser->lines_by_address.items[waiting].value = 0;
-	}
+
+	uint64_t *waiting = number_of(&parser->lines_by_address, code.start);
+
+	code.lines = (uint32_t)*waiting;
+	*waiting = 0;
 	add_code(parser->dump, code, size);
 	if (parser->dump->code.count > index)
-		SET_ENTRY(&parser->code_by_id, &(struct numbered){ id }, value)->value = index;
+		*number_of(&parser->code_by_id, id) = index + 1;
 }
 
 static void read_move(struct parser *parser, struct cursor body, uint64_t time)
@@ -67,14 +78,15 @@ static void read_move(struct parser *parser, struct cursor body, uint64_t time)
 	cursor_bytes(&body, 16); /* pid, tid, vma */
 
 	uint64_t from = cursor_u64(&body), to = cursor_u64(&body), size = cursor_u64(&body);
-	struct numbered id = { cursor_u64(&body) };
-	uint32_t known = SET_FIND_KEYED(&parser->code_by_id, &id, value);
+	uint64_t known = *number_of(&parser->code_by_id, cursor_u64(&body));
 	struct jit_code code = { 0 };
 
 	if (body.overrun)
 		return;
-	if (known != SET_ABSENT)
-		code = parser->dump->code.items[parser->code_by_id.items[known].value];
+	if (known)
+		code = parser->dump->code.items[known - 1];
+	if (size > code.size)
+		code.bytes = NULL;
 	code.time = time;
 	code.start = to;
 	if (parser->dump->has_times)
@@ -84,10 +96,9 @@ static void read_move(struct parser *parser, struct cursor body, uint64_t time)
 
 static void read_debug_info(struct parser *parser, struct cursor body)
 {
-	struct jitdump *dump = parser->dump;
-	struct numbered address = { jit_lines_add(&dump->lines, body) };
+	uint64_t address = jit_lines_add(&parser->dump->lines, body);
 
-	SET_ENTRY(&parser->lines_by_address, &address, value)->value = dump->lines.tables.count;
+	*number_of(&parser->lines_by_address, address) = parser->dump->lines.tables.count;
 }
 
 static uint64_t time_of_cycles(const struct symbol_context *context, uint64_t cycles)
@@ -142,7 +153,7 @@ struct error *jitdump_parse(struct jitdump *dump, const void *bytes, size_t size
 		return error_new("not a jitdump file");
 	if (version > 2)
 		return error_new("jitdump version %u is unknown", version);
-	cursor_u32(&header); /* machine */
+	dump->machine = cursor_u32(&header);
 	dump->lines.is_from_v8 = cursor_u32(&header) == PADDING_OF_V8;
 	cursor_u32(&header); /* pid */
 	cursor_u64(&header); /* a time, which runtimes take from various clocks */

@@ -11,7 +11,8 @@
 struct jit_code {
 	uint64_t time;
 	uint64_t start;
-	const char *name; /* NULL for the place that code has moved away from */
+	const char *name;     /* NULL for the place that code has moved away from */
+	const uint8_t *bytes; /* NULL if the record leaves them out */
 	uint32_t size;
 	uint32_t lines; /* 1 + the index of its line table, or 0 */
 };
@@ -21,6 +22,7 @@ struct jitdump {
 	VECTOR(struct jit_code) code; /* by time */
 	struct code_map ranges;	      /* numbered as `code` is */
 	struct jit_lines lines;
+	uint32_t machine;    /* as in ELF */
 	bool has_times;	     /* that can be compared with the recording's */
 	size_t unread_bytes; /* from a cut or damaged record on */
 };

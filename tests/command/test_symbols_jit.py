@@ -180,6 +180,24 @@ def test_a_map_of_an_earlier_process_is_refused(perfmill, record_runtime, tmp_pa
     assert share(perfmill.totals("symbol"), "crunch|app.js") > 0.3
 
 
+@pytest.mark.parametrize("map_age, recording_age, expected", [
+    (0, 0, "work"), (5, 0, UNKNOWN), (0, 5, UNKNOWN)], ids=["own", "earlier", "later"])
+def test_a_map_is_dated_against_a_process_that_still_runs(perfmill, tmp_path, map_age,
+                                                          recording_age, expected):
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as living:
+        recording = Recording(host=os.uname().nodename, release=os.uname().release)
+        recording.mmap(living.pid, CODE, 4096, "//anon", time=0)
+        recording.sample(CODE, pid=living.pid)
+        perf_map = Path(f"/tmp/perf-{living.pid}.map")
+        perf_map.write_text(f"{CODE:x} 10 work\n")
+        os.utime(perf_map, (time.time() - map_age,) * 2)
+        os.utime(recording.write(tmp_path / "perf.data"), (time.time() - recording_age,) * 2)
+        try:
+            assert perfmill.totals("symbol") == {expected: 1}
+        finally:
+            perf_map.unlink()
+
+
 def test_java(perfmill, record_runtime, need, tmp_path):
     need("javac")
     (tmp_path / "App.java").write_text("""class App { static int total;
