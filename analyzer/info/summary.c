@@ -256,6 +256,7 @@ void tabulate_breaks(struct table *table, const struct loaded *loaded, size_t mo
 	AUTO_SET SET(struct named_count) sums = { 0 };
 
 	VECTOR_EACH(recording, &loaded->recordings) {
+		VECTOR_RESERVE(&sums, (*recording)->stacks.breaks.count);
 		VECTOR_EACH(place, &(*recording)->stacks.breaks) {
 			struct named_count key = { string_pool_add(&names, place->binary), 0,
 						   place->binary };
