@@ -47,13 +47,16 @@ def code_addresses(binary, most=1500):
     return sorted(random.Random(1).sample(range(start, start + size), min(most, size)))
 
 
-def write_samples(binary, addresses, path):
+def write_samples(binary, addresses, path, as_callers=False):
     """Each in a thread whose name is the address, so that no two are added up."""
     recording, base = Recording(), 0x555500000000
     recording.load(PID, binary, base=base)
     for tid, address in enumerate(addresses, PID + 1):
         recording.comm(PID, f"{address:x}", tid=tid)
-        recording.sample(base + address, tid=tid)
+        if as_callers:
+            recording.sample(0x1000, callers=[base + address + 1], tid=tid)
+        else:
+            recording.sample(base + address, tid=tid)
     return recording.write(path)
 
 
@@ -153,6 +156,14 @@ def test_functions_without_a_linkage_name_are_qualified(perfmill, build, tmp_pat
              "<lambda(int)> >;shapes::count(int)::{lambda}::operator()")
     assert f"{outer};shapes::Counter::add(int)" in stacks
     assert f"{outer};shapes::(anonymous namespace)::Private::bump" in stacks
+
+
+def test_a_return_address_gets_the_functions_of_the_byte_before(perfmill, build, tmp_path):
+    binary = build("-gdwarf-5")
+    addresses = code_addresses(binary)
+    exact = functions(perfmill, write_samples(binary, addresses, tmp_path / "exact.data"))
+    returns = write_samples(binary, addresses, tmp_path / "returns.data", as_callers=True)
+    assert {address: names[:-1] for address, names in functions(perfmill, returns).items()} == exact
 
 
 def test_no_inline_leaves_the_symbols(perfmill, build, tmp_path):

@@ -4,14 +4,13 @@ import platform
 import struct
 import subprocess
 from collections import namedtuple
-from pathlib import Path
 
 import pytest
 
 from support.perfdata import PID, USUAL_FIELDS, Event, Field, Marker, Recording
-from support.programs import need
+from support.programs import TESTDATA, need
 
-SAMPLER = Path(__file__).parent / "programs/self_sampler.c"
+SAMPLER = TESTDATA / "source/self_sampler.c"
 COPY = 16384
 DUMP = struct.Struct(f"<33QQ{COPY}s")
 CALLS = ["main", "outer", "repeat", "aligned", "leaf"]
