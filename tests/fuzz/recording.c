@@ -5,8 +5,9 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const struct selection everything = { 0 };
-	/* Recorded paths lead only to the bundled program. */
+	/* Names come only from bundled files, which is quick and the same on every machine. */
 	const struct symbol_options symbols = { .symfs = "testdata/root",
+						.kallsyms = "testdata/fuzz/kallsyms/with-module",
 						.build_id_cache = "testdata/root" };
 	/* The size picks the options, so that the bytes stay a file that the command can read. */
 	const struct load_request request = {
