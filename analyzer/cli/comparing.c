@@ -81,8 +81,6 @@ struct error *comparing_start(struct comparing *comparing, bool needs_base)
 struct error *add_destination(struct comparing *comparing, const char *path,
 			      enum comparison_format format)
 {
-	if (format == FORMAT_FIRST_PICTURE + PICTURE_FOLDED)
-		return error_new("two-column folded stacks are not supported yet");
 	if (path && !strcmp(path, "-"))
 		path = NULL;
 	VECTOR_EACH(other, &comparing->destinations)

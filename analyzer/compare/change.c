@@ -206,7 +206,7 @@ static double correct_series(const struct gauge *gauge, const struct amount *cos
 	    !divide_series(runs, series, values, others))
 		return 0;
 	/* The reference has sampling noise of its own. */
-	series->quantum *= 1 + mean_of_sides(runs, values) / other;
+	series->from_reference = mean_of_sides(runs, values) / other;
 	return other / mean_of_sides(runs, gauge->references);
 }
 

@@ -4,7 +4,7 @@
 #include "base/parallel.h"
 
 /* How the risk of a false alarm is shared out. The rest is for the whole program. */
-static const double SELF_RISK = 0.6, TOTAL_RISK = 0.2;
+static const double SELF_RISK = 0.7, TOTAL_RISK = 0.2;
 /* The totals along a stack rise and fall together, so a deep one is only this many chances. */
 static const double INDEPENDENT_DEPTH = 4;
 

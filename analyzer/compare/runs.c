@@ -103,6 +103,9 @@ static double guess_period(const struct run *run)
 	VECTOR_SORT_BY_KEY(&weights);
 	for (size_t i = 1; i < weights.count; i++)
 		distinct += weights.items[i] != weights.items[i - 1];
+	/* A lone weight is its own divisor, which says something only if it is round. */
+	if (distinct == 1)
+		divisor = greatest_divisor(divisor, 1000000);
 	if (divisor > 1 && run->cost / (double)divisor <= MOST_SAMPLES &&
 	    (divisor >= SHORTEST_CLOCK_PERIOD || distinct >= WEIGHTS_THAT_PROVE_A_DIVISOR))
 		return (double)divisor;
@@ -118,27 +121,42 @@ static bool holds_counts(const struct run *run)
 	return run->samples_guessed && !run->event && run->cost == run->samples;
 }
 
+/* Counts cannot be set against nanoseconds, so take them as sampled like the other runs. */
+static void weigh_counts(struct runs *runs)
+{
+	double cost = 0, samples = 0, weighed = 0;
+
+	VECTOR_EACH(run, runs) {
+		if (!holds_counts(run)) {
+			cost += run->cost;
+			samples += run->samples;
+			weighed++;
+		}
+	}
+	if (!(samples > 0 && cost > 100 * samples))
+		return;
+	VECTOR_EACH(run, runs) {
+		/* It must be nearer to the others' samples than to their weights. */
+		if (holds_counts(run) && run->cost * weighed < sqrt(cost * samples)) {
+			run->scale = cost / samples;
+			run->cost *= run->scale;
+			runs->rescaled = true;
+		}
+	}
+}
+
 static void settle_costs(struct runs *runs, double sample_period)
 {
 	double cost[SIDE_COUNT] = { 0 }, samples[SIDE_COUNT] = { 0 };
-	double weighed_cost = 0, weighed_samples = 0;
 
 	VECTOR_EACH(run, runs) {
 		if (run->samples_guessed)
 			run->samples = run->cost / (sample_period > 0 ? sample_period / run->scale
 								      : guess_period(run));
 		run->cost *= run->scale;
-		weighed_cost += holds_counts(run) ? 0 : run->cost;
-		weighed_samples += holds_counts(run) ? 0 : run->samples;
 	}
+	weigh_counts(runs);
 	VECTOR_EACH(run, runs) {
-		/* Counts cannot be set against nanoseconds, so take them as sampled like the rest.
-		 */
-		if (holds_counts(run) && weighed_cost > 100 * weighed_samples && !sample_period) {
-			run->scale = weighed_cost / weighed_samples;
-			run->cost *= run->scale;
-			runs->rescaled = true;
-		}
 		cost[run->side] += run->cost;
 		samples[run->side] += run->samples;
 	}

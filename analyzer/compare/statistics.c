@@ -4,15 +4,22 @@
 
 /* These were set on the tuning programs of `make accuracy`. */
 
-/* The assumed dispersion weighs as much as this many degrees of freedom. */
-static const double ASSUMED_FREEDOM = 4;
+/* The assumed dispersion weighs as much as the measured one, within these degrees of freedom. */
+static const double LEAST_FREEDOM = 3, MOST_ASSUMED_FREEDOM = 8;
 /* Relative deviation between runs: usual, and added for a lone run, which may be an outlier. */
-static const double USUAL_DEVIATION = 0.025, LONE_DEVIATION = 0.11;
-static const double SPEED_DEVIATION = 0.03, ERRATIC_FACTOR = 2;
+static const double USUAL_DEVIATION = 0.015, LONE_DEVIATION = 0.115;
+static const double SPEED_DEVIATION = 0.03;
+/* The kernel's work can be a hundred times the usual in one run, so a lone run proves nothing. */
+static const double ERRATIC_DEVIATION = 0.05, LONE_ERRATIC_DEVIATION = 0.5;
 /* Rare work comes in bursts of samples, so a lone run has more variance than its count says. */
 static const double LONE_BURST = 3;
 
+/* The noise of very unsteady functions has long tails, and causes most false alarms. */
+static const double TOLERATED_DOUBT = 3, MOST_CAUTION = 5;
+
 static const double WANTED_POWER = 0.8;
+/* For advice before any noise has been measured. */
+static const double LIKELY_DEVIATION = 0.03;
 enum {
 	MOST_RUNS_ADVISED = 1000
 };
@@ -63,35 +70,47 @@ static double assumed_dispersion(const struct series *series, double samples)
 		USUAL_DEVIATION * USUAL_DEVIATION + LONE_DEVIATION * LONE_DEVIATION * loneliness;
 
 	if (series->erratic)
-		variance *= ERRATIC_FACTOR * ERRATIC_FACTOR;
+		variance += ERRATIC_DEVIATION * ERRATIC_DEVIATION + LONE_ERRATIC_DEVIATION *
+									    LONE_ERRATIC_DEVIATION *
+									    loneliness * loneliness;
 	if (series->uncorrected)
 		variance += SPEED_DEVIATION * SPEED_DEVIATION;
-	return 1 + LONE_BURST * loneliness + variance * samples;
+	return (1 + series->from_reference + LONE_BURST * loneliness + variance * samples) /
+	       (1 + series->from_reference);
+}
+
+static double assumed_freedom(double measured_freedom)
+{
+	return MIN(MAX(measured_freedom, LEAST_FREEDOM), MOST_ASSUMED_FREEDOM);
 }
 
 struct estimate estimate_series(const struct series *series)
 {
 	struct estimate estimate = { 0 };
 	const double *values = series->values;
-	double excess = 0, freedom = 0;
+	double quantum = series->quantum * (1 + series->from_reference), excess = 0, freedom = 0;
 
 	for (enum side side = 0; side < SIDE_COUNT; values += series->runs[side++]) {
 		size_t count = series->runs[side];
 
 		estimate.mean[side] = mean_of(values, count);
-		excess += excess_of(values, count, estimate.mean[side], series->quantum);
+		excess += excess_of(values, count, estimate.mean[side], quantum);
 		if (estimate.mean[side] > 0)
 			freedom += (double)count - 1;
 	}
 
 	double base = estimate.mean[SIDE_BASE], new = estimate.mean[SIDE_NEW];
 	double assumed = assumed_dispersion(series, (base + new) / 2 / series->quantum);
+	/* A function that has shown itself unsteady is not one that the assumption is about. */
+	double doubt = freedom > 0 ? MAX(1, excess / freedom / assumed) : 1;
+	double weight = assumed_freedom(freedom) / (doubt * doubt);
 
-	estimate.sampling_variance = series->quantum * (base / (double)series->runs[SIDE_NEW] +
-							new / (double)series->runs[SIDE_BASE]);
-	estimate.dispersion =
-		MAX(1, (ASSUMED_FREEDOM * assumed + excess) / (ASSUMED_FREEDOM + freedom));
-	estimate.freedom = freedom > 0 ? ASSUMED_FREEDOM + freedom : INFINITY;
+	estimate.sampling_variance = quantum * (base / (double)series->runs[SIDE_NEW] +
+						new / (double)series->runs[SIDE_BASE]);
+	estimate.dispersion = MAX(1, (weight * assumed + excess) / (weight + freedom));
+	estimate.freedom = freedom > 0 ? MAX(weight + freedom, LEAST_FREEDOM) : INFINITY;
+	estimate.caution =
+		series->uncorrected ? 1 : MIN(MAX(doubt / TOLERATED_DOUBT, 1), MOST_CAUTION);
 	return estimate;
 }
 
@@ -114,11 +133,12 @@ double estimate_score(const struct estimate *estimate)
 void estimate_bound(struct estimate *estimate, double risk)
 {
 	double base = estimate->mean[SIDE_BASE], new = estimate->mean[SIDE_NEW];
-	double margin = student_quantile(risk / 2, estimate->freedom) * estimate_error(estimate);
+	double margin = student_quantile(risk / estimate->caution / 2, estimate->freedom) *
+			estimate_error(estimate);
 	double square = margin * margin;
 	double far = base * new + square / 2 + margin *sqrt(base * new + square / 4);
 
-	estimate->risk = risk;
+	estimate->risk = risk / estimate->caution;
 	estimate->ratio = base > 0 ? new / base : new > 0 ? INFINITY : 1;
 	estimate->low = far > 0 ? new *new / far : 0;
 	estimate->high = base > 0 ? far / (base * base) : INFINITY;
@@ -167,9 +187,9 @@ struct effort effort_to_show(const struct estimate *estimate, const size_t runs[
 		effort.samples_factor = sampling / room;
 	/* More runs would replace the generous assumption by a measurement. */
 	if (isinf(estimate->freedom))
-		other = 4 * USUAL_DEVIATION * USUAL_DEVIATION / per_run;
+		other = LIKELY_DEVIATION * LIKELY_DEVIATION / per_run;
 	for (size_t count = 2; !effort.runs && count <= MOST_RUNS_ADVISED; count++) {
-		errors = errors_needed(estimate, ASSUMED_FREEDOM + 2 * ((double)count - 1));
+		errors = errors_needed(estimate, LEAST_FREEDOM + 2 * ((double)count - 1));
 		if (errors * errors * (sampling + other) * per_run * 2 / (double)count <= wanted)
 			effort.runs = count;
 	}
@@ -181,6 +201,6 @@ double margin_of_mean(const double *values, size_t count, double quantum, double
 	double mean = mean_of(values, count), freedom = (double)count - 1;
 	double dispersion = count > 1 ? excess_of(values, count, mean, quantum) / freedom : 1;
 
-	return student_quantile(risk / 2, count > 1 ? ASSUMED_FREEDOM + freedom : INFINITY) *
+	return student_quantile(risk / 2, count > 1 ? LEAST_FREEDOM + freedom : INFINITY) *
 	       sqrt(MAX(dispersion, 1) * quantum * MAX(mean, quantum) / (double)count);
 }

@@ -18,7 +18,10 @@ enum side {
 struct series {
 	const double *values;
 	size_t runs[SIDE_COUNT];
-	double quantum;	  /* the cost that one sample stands for */
+	double quantum; /* the cost that one sample stands for */
+	/* The variance that dividing by a reference added, as a multiple of the sampling variance.
+	 */
+	double from_reference;
 	bool uncorrected; /* the values also vary with the machine's speed */
 	bool erratic;	  /* the work depends on what else the machine does, as the kernel's does */
 };
@@ -28,6 +31,7 @@ struct estimate {
 	double sampling_variance; /* of the difference of the means, from sampling alone */
 	double dispersion;	  /* the whole variance over that, so at least 1 */
 	double freedom;		  /* degrees of freedom; infinite if nothing could be measured */
+	double caution;		  /* divides the risk */
 	/* The rest is set by estimate_bound(). */
 	double risk;		 /* that the interval misses */
 	double ratio, low, high; /* of new to base; infinite where the base is zero */
@@ -60,5 +64,5 @@ struct effort effort_to_show(const struct estimate *estimate, const size_t runs[
 /* Half the width of an interval for the mean of `count` values, from sampling and their spread. */
 double margin_of_mean(const double *values, size_t count, double quantum, double risk);
 
-/* The value that Student's t exceeds with probability `tail` <= 0.5. `freedom` is at least 4. */
+/* The value that Student's t exceeds with probability `tail` <= 0.5. `freedom` is at least 3. */
 double student_quantile(double tail, double freedom);

@@ -10,20 +10,20 @@ static const struct unit_word {
 	enum quantity_kind kind;
 	double factor;
 } unit_words[] = {
-	{ "", QUANTITY_COUNT, 1 },	    { "k", QUANTITY_COUNT, 1e3 },
-	{ "M", QUANTITY_COUNT, 1e6 },	    { "G", QUANTITY_COUNT, 1e9 },
-	{ "%", QUANTITY_SHARE, 0.01 },	    { "percent", QUANTITY_SHARE, 0.01 },
-	{ "ns", QUANTITY_TIME, 1 },	    { "us", QUANTITY_TIME, 1e3 },
-	{ "\u00b5s", QUANTITY_TIME, 1e3 },  { "\u03bcs", QUANTITY_TIME, 1e3 },
-	{ "ms", QUANTITY_TIME, 1e6 },	    { "s", QUANTITY_TIME, 1e9 },
-	{ "sec", QUANTITY_TIME, 1e9 },	    { "second", QUANTITY_TIME, 1e9 },
-	{ "seconds", QUANTITY_TIME, 1e9 },  { "min", QUANTITY_TIME, 60e9 },
-	{ "h", QUANTITY_TIME, 3600e9 },	    { "B", QUANTITY_BYTES, 1 },
-	{ "bytes", QUANTITY_BYTES, 1 },	    { "kB", QUANTITY_BYTES, 1e3 },
-	{ "MB", QUANTITY_BYTES, 1e6 },	    { "GB", QUANTITY_BYTES, 1e9 },
-	{ "KiB", QUANTITY_BYTES, 1 << 10 }, { "MiB", QUANTITY_BYTES, 1 << 20 },
-	{ "GiB", QUANTITY_BYTES, 1 << 30 }, { "sample", QUANTITY_SAMPLES, 1 },
-	{ "samples", QUANTITY_SAMPLES, 1 },
+	{ "", QUANTITY_COUNT, 1 },	     { "k", QUANTITY_COUNT, 1e3 },
+	{ "M", QUANTITY_COUNT, 1e6 },	     { "G", QUANTITY_COUNT, 1e9 },
+	{ "T", QUANTITY_COUNT, 1e12 },	     { "%", QUANTITY_SHARE, 0.01 },
+	{ "percent", QUANTITY_SHARE, 0.01 }, { "ns", QUANTITY_TIME, 1 },
+	{ "us", QUANTITY_TIME, 1e3 },	     { "\u00b5s", QUANTITY_TIME, 1e3 },
+	{ "\u03bcs", QUANTITY_TIME, 1e3 },   { "ms", QUANTITY_TIME, 1e6 },
+	{ "s", QUANTITY_TIME, 1e9 },	     { "sec", QUANTITY_TIME, 1e9 },
+	{ "second", QUANTITY_TIME, 1e9 },    { "seconds", QUANTITY_TIME, 1e9 },
+	{ "min", QUANTITY_TIME, 60e9 },	     { "h", QUANTITY_TIME, 3600e9 },
+	{ "B", QUANTITY_BYTES, 1 },	     { "bytes", QUANTITY_BYTES, 1 },
+	{ "kB", QUANTITY_BYTES, 1e3 },	     { "MB", QUANTITY_BYTES, 1e6 },
+	{ "GB", QUANTITY_BYTES, 1e9 },	     { "KiB", QUANTITY_BYTES, 1 << 10 },
+	{ "MiB", QUANTITY_BYTES, 1 << 20 },  { "GiB", QUANTITY_BYTES, 1 << 30 },
+	{ "sample", QUANTITY_SAMPLES, 1 },   { "samples", QUANTITY_SAMPLES, 1 },
 };
 
 /* Word processors and French keyboards put no-break spaces before units. */

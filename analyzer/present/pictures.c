@@ -130,7 +130,8 @@ void write_picture(struct output *out, const struct comparison *comparison,
 	if (picture->format == PICTURE_FOLDED)
 		folded_write(out, combined,
 			     &(struct folded_options){ .grouping = picture->grouping,
-						       .jobs = comparison->jobs });
+						       .jobs = comparison->jobs,
+						       .side_scales = sides.scale });
 	else if (picture->format == PICTURE_SVG)
 		svg_write(out, combined, &options);
 	else

@@ -6,6 +6,7 @@
 #include "analyzer/compare/names.h"
 #include "base/escape.h"
 #include "formats/profile/labels.h"
+#include "formats/table/amounts.h"
 
 static PRINTF_LIKE(1) struct phrase phrase_of(const char *format, ...)
 {
@@ -18,28 +19,33 @@ static PRINTF_LIKE(1) struct phrase phrase_of(const char *format, ...)
 	return phrase;
 }
 
-struct phrase quantity_phrase(struct quantity quantity)
+/* A mean has fractions, and a column of counts is read for size, not for each digit. */
+static struct phrase count_phrase(double count)
 {
-	static const char *const units[][5] = {
-		[QUANTITY_TIME] = { " ns", " us", " ms", " s" },
-		[QUANTITY_BYTES] = { " B", " kB", " MB", " GB", " TB" },
-		[QUANTITY_COUNT] = { "", "k", "M", "G", "T" },
-	};
-	double value = quantity.value;
 	size_t step = 0;
 
+	if (count < 1e5)
+		return phrase_of(count < 99.95 ? "%.3g" : "%.0f", count);
+	for (; count >= 999.5 && step < 4; step++)
+		count /= 1000;
+	return phrase_of("%.3g%c", count, " kMGT"[step]);
+}
+
+struct phrase quantity_phrase(struct quantity quantity)
+{
+	AUTO_OUTPUT struct output text = { 0 };
+	uint64_t whole = (uint64_t)MIN(rint(quantity.value), 0x1p63);
+
 	if (quantity.kind == QUANTITY_SHARE)
-		return phrase_of("%.3g%%", 100 * value);
+		return phrase_of("%.3g%%", 100 * quantity.value);
+	if (quantity.kind == QUANTITY_COUNT || (!whole && quantity.kind != QUANTITY_SAMPLES))
+		return count_phrase(quantity.value);
 	if (quantity.kind == QUANTITY_SAMPLES)
-		return phrase_of("%.0f samples", value);
-	if (value == 0 || (quantity.kind == QUANTITY_COUNT && value >= 99.95 && value < 1e5))
-		return phrase_of("%.0f", value);
-	for (; value >= 999.5 && step < 4 && units[quantity.kind][step + 1]; step++)
-		value /= 1000;
-	if (quantity.kind == QUANTITY_COUNT && !step)
-		return phrase_of("%.3g", value);
-	return phrase_of("%.*f%s", (value < 99.95) + (value < 9.995), value,
-			 units[quantity.kind][step]);
+		write_counted(&text, whole, "sample");
+	else
+		write_amount(&text, whole,
+			     quantity.kind == QUANTITY_TIME ? UNIT_NANOSECONDS : UNIT_BYTES, 0);
+	return phrase_of("%s", output_string(&text));
 }
 
 double cost_number(const struct comparison *comparison, double cost)
@@ -100,8 +106,10 @@ static struct phrase side_phrase(const struct runs *runs, enum side side)
 {
 	if (!runs->of_side[side])
 		return phrase_of("none");
-	return phrase_of("%zu run%s, %.0f samples", runs->of_side[side],
-			 runs->of_side[side] == 1 ? "" : "s", samples_of(runs, side));
+	return phrase_of(
+		"%zu run%s, %s", runs->of_side[side], runs->of_side[side] == 1 ? "" : "s",
+		quantity_phrase((struct quantity){ QUANTITY_SAMPLES, samples_of(runs, side) })
+			.text);
 }
 
 void describe_comparison(const struct comparison *comparison, sentence_list *sentences)

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "analyzer/verdict/trust.h"
+
 enum {
 	/* Each takes a pass over all stacks. */
 	MOST_TOTALS_EXAMINED = 20,
@@ -148,8 +150,8 @@ static void blame_self_costs(struct verdict *verdict, const struct comparison *c
 	free(freed.below);
 }
 
-/* Clears the suspects whose self cost rose only below a rule's total, where the rule decides. */
-static void spare_ruled_callees(const struct comparison *comparison, uint8_t *omissions)
+/* Clears the functions whose self cost rose mostly below one whose total is left alone. */
+static void spare_callees(const struct comparison *comparison, uint8_t *omissions)
 {
 	const struct runs *runs = &comparison->runs;
 	AUTO_FREE double *rise_below = xcalloc(item_count(comparison), sizeof(double));
@@ -188,6 +190,8 @@ static suspect_list total_suspects(const struct comparison *comparison)
 	AUTO_FREE stack_id *first_seen = NULL;
 	suspect_list suspects = { 0 };
 
+	if (!stacks_are_alike(&comparison->runs))
+		return suspects;
 	for (item_id item = 1; item < item_count(comparison); item++) {
 		const struct change *change = &comparison->changes[item][MEASURE_TOTAL];
 
@@ -276,15 +280,32 @@ static void blame_totals(struct verdict *verdict, const struct comparison *compa
 	totals_free(comparison, totals);
 }
 
+/* An interrupt lands in whichever function is running, and is mostly for some other process. */
+static bool enters_an_interrupt(const struct comparison *comparison, item_id item)
+{
+	static const char *const entries[] = { "asm_sysvec_",	  "asm_common_interrupt",
+					       "ret_from_intr",	  "apic_timer_interrupt",
+					       "el0_interrupt",	  "el1_interrupt",
+					       "handle_riscv_irq" };
+
+	for (size_t i = 0; i < COUNT_OF(entries); i++)
+		if (!strncmp(item_name(comparison, item), entries[i], strlen(entries[i])))
+			return true;
+	return false;
+}
+
 void find_regressions(struct verdict *verdict, const struct comparison *comparison,
 		      uint8_t *omissions)
 {
-	bool any_total_rule = false;
+	bool omits_totals = false;
 
-	for (item_id item = 1; item < item_count(comparison); item++)
-		any_total_rule |= omissions[item] & OMIT_TOTAL;
-	if (any_total_rule)
-		spare_ruled_callees(comparison, omissions);
+	for (item_id item = 1; item < item_count(comparison); item++) {
+		if (enters_an_interrupt(comparison, item))
+			omissions[item] |= OMIT_TOTAL;
+		omits_totals |= omissions[item] & OMIT_TOTAL;
+	}
+	if (omits_totals)
+		spare_callees(comparison, omissions);
 	blame_self_costs(verdict, comparison, omissions);
 	blame_totals(verdict, comparison, omissions);
 }

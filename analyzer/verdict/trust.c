@@ -1,5 +1,9 @@
 #include "analyzer/verdict/trust.h"
 
+#include <math.h>
+
+#include "analyzer/health/health.h"
+
 static double unknown_share(const struct comparison *comparison, size_t run)
 {
 	double unknown = 0, whole = comparison->gauge.wholes[run];
@@ -22,13 +26,12 @@ static char *ailment(const struct comparison *comparison, size_t index)
 		return xstrdup("it has no samples");
 	VECTOR_EACH(problem, &profile->problems) {
 		const char *kind = profile_text(profile, problem->kind);
-		const char *text = profile_text(profile, problem->text);
+		bool loses = !strcmp(kind, "lost-samples") || !strncmp(kind, "skipped-", 8) ||
+			     !strcmp(kind, "throttling");
 
-		if (!strcmp(kind, "damage") && !limits->allow_damage)
-			return xasprintf("it is damaged: %s", text);
-		if (strstr(kind, "lost") && problem->share > limits->max_lost)
-			return xasprintf("%s (health: max-lost is %g%%)", text,
-					 100 * limits->max_lost);
+		if (loses ? problem->share > limits->max_lost
+			  : !strcmp(kind, "damage") && !limits->allow_damage)
+			return problem_sentence(profile, problem);
 	}
 	if (unknown > limits->max_unknown)
 		return xasprintf("%.0f%% of its cost is in functions with unknown names (health: "
@@ -57,6 +60,20 @@ void doubt_health(const struct comparison *comparison, enum side side, sentence_
 	if (unhealthy > MOST_NAMED)
 		add_sentence(doubts, "%zu of the %s runs are unhealthy in all.", unhealthy,
 			     side == SIDE_BASE ? "base" : "new");
+}
+
+bool stacks_are_alike(const struct runs *runs)
+{
+	double cut[SIDE_COUNT] = { 0 };
+
+	VECTOR_EACH(run, runs)
+		VECTOR_EACH(problem, &run->profile.problems) {
+			const char *kind = profile_text(&run->profile, problem->kind);
+
+			if (strstr(kind, "-stacks") || !strcmp(kind, "unwinding-failed"))
+				cut[run->side] += problem->share / (double)runs->of_side[run->side];
+		}
+	return fabs(cut[SIDE_NEW] - cut[SIDE_BASE]) < 0.2;
 }
 
 enum trait {
@@ -125,6 +142,10 @@ void note_assumptions(const struct runs *runs, sentence_list *notes)
 			     "%.0f%s; --sample-period sets that.",
 			     guessed->path, guessed->cost / guessed->samples,
 			     runs->rescaled ? ", as in the other runs" : "");
+	if (!flat && runs->of_side[SIDE_BASE] && !stacks_are_alike(runs))
+		add_sentence(notes,
+			     "Far more stacks are cut short on one side, so changes of total cost "
+			     "may not be real.");
 	if (flat && any_stacks)
 		add_sentence(notes, "%s has no call stacks, so only self cost is compared.",
 			     flat->path);

@@ -1,0 +1,33 @@
+# .github/workflows/perf.yml. Replace `make` and `./benchmark` with your own commands.
+name: perf
+on: pull_request
+permissions:
+  contents: read
+jobs:
+  perf:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      # Put perfmill on the PATH here too.
+      - name: Install perf
+        run: |
+          sudo apt-get update
+          sudo apt-get install -y "linux-tools-$(uname -r)"
+          sudo sysctl kernel.perf_event_paranoid=1 kernel.kptr_restrict=0
+      - name: Build both sides
+        run: |
+          git worktree add --detach ../base "origin/$GITHUB_BASE_REF"
+          make -C ../base
+          make
+      - name: Record and check
+        run: ./perf-check.sh ../base . ./benchmark
+      - name: Publish the summary
+        if: always()
+        run: cat perf/summary.md >>"$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: perf
+          path: perf/

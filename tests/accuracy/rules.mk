@@ -1,0 +1,7 @@
+ACCURACY_DATA ?= $(BUILD)/accuracy
+ACCURACY_OPTIONS ?=
+
+.PHONY: accuracy
+
+accuracy: $(BUILD)/perfmill ## measure how often `check` is right; ACCURACY_OPTIONS=--help tells more
+	@$(WITH_PROGRAM) PYTHONPATH=tests $(PYTHON) -m accuracy --data $(ACCURACY_DATA) $(ACCURACY_OPTIONS)

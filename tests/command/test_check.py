@@ -1,0 +1,156 @@
+"""`check`: its verdicts without a policy, and seeded simulations of their accuracy."""
+
+import math
+import xml.etree.ElementTree as XML
+
+import pytest
+
+from support import elf
+from support.perfdata import Event, Recording
+from support.runs import PROGRAM, Simulator, renamed, scaled
+
+
+@pytest.fixture
+def runs(tmp_path):
+    return Simulator(tmp_path)
+
+
+def blamed(perfmill, *arguments):
+    verdict = perfmill.json("check", *arguments, status=(0, 1))
+    return [(found["function"], found["measure"]) for found in verdict["regressions"]]
+
+
+@pytest.mark.parametrize("count, factor, goal", [
+    (5, 1, 0.99), (5, 1.1, 0.8), (5, 1.25, 0.99), (1, 1, 0.95), (1, 2, 0.99)])
+def test_the_accuracy_goals_in_simulation(perfmill, runs, count, factor, goal):
+    trials = 40 if perfmill.sanitized else 150
+
+    def meets(successes, goal):
+        """Within the two standard errors that so few trials leave."""
+        return successes >= trials * goal - 2 * math.sqrt(trials * goal * (1 - goal)) - 0.5
+
+    verdicts = [blamed(perfmill, *runs.sides(scaled({"main;parse;lex": factor}), runs=count))
+                for _ in range(trials)]
+    assert meets(sum(("lex", "self") in found if factor > 1 else not found for found in verdicts),
+                 goal)
+    assert meets(sum({name for name, _ in found} <= {"lex", "[total]"} for found in verdicts), 0.98)
+
+
+SPREAD = {**PROGRAM, **{f"main;plan;step{i}": 60 for i in range(40)}}
+DOMINATED = {"main;hot": 9500, "main;cold": 500}
+
+
+@pytest.mark.parametrize("base, new, expected", [
+    (PROGRAM, scaled({"main": 1.3}), [("[total]", "total")]),
+    (DOMINATED, scaled({"main;hot": 1.3}, DOMINATED), [("hot", "self")]),
+    ({"main;only": 9000}, {"main;only": 12000}, [("only", "self")]),
+    (SPREAD, scaled({"main;plan": 1.2}, SPREAD), [("plan", "total")]),
+    (PROGRAM, scaled({"main;load": 2, "main;parse;lex": 2}), [("lex", "self"), ("load", "self")]),
+    (PROGRAM, {**PROGRAM, "main;log": 600}, [("log", "self")]),
+    (PROGRAM, renamed("lex", "scan", scaled({"main;parse;lex": 2})), [("scan", "self")]),
+    (PROGRAM, scaled({"main;load": 2, "main;eval": 0.5}), [("load", "self")]),
+], ids=["everything", "dominant", "alone", "spread-thin", "two", "added", "renamed-and-slower",
+        "hidden-by-a-gain"])
+def test_what_is_blamed(perfmill, runs, base, new, expected):
+    assert blamed(perfmill, *runs.sides(new, base)) == expected
+
+
+@pytest.mark.parametrize("new", [
+    scaled({"main": 0.7}), scaled({"main": 0.5, "main;parse": 2}), scaled({"main;eval": 0.3}),
+    renamed("lex", "scan"), renamed("parse;lex", "parse"), renamed("main;load", "main;emit;load"),
+    {**PROGRAM, "main;eval": 600, "main;eval;dispatch": 500}, {**PROGRAM, "main;log": 30},
+    {**PROGRAM, "main;emit;asm_common_interrupt;handle_softirqs": 900},
+], ids=["all-faster", "most-faster", "part-faster", "renamed", "inlined", "call-moved", "outlined",
+        "tiny", "interrupts"])
+def test_what_is_no_regression(perfmill, runs, new):
+    assert blamed(perfmill, *runs.sides(new)) == []
+
+
+def test_relative_ignores_the_length_of_runs(perfmill, runs):
+    assert blamed(perfmill, *runs.sides(scaled({"main": 3})), "--relative") == []
+    assert blamed(perfmill, *runs.sides(scaled({"main;eval": 0.3})), "--relative") == []
+    assert blamed(perfmill, *runs.sides(scaled({"main": 3, "main;load": 1.5})), "--relative") == [
+        ("load", "self")]
+
+
+def test_a_regression_has_its_interval_and_path(perfmill, runs):
+    sides = runs.sides(scaled({"main;parse;lex": 1.5}))
+    found, = perfmill.json("check", *sides, status=1)["regressions"]
+    assert 35 < found["low_percent"] < 50 < found["high_percent"] < 65
+    assert found["low_percent"] < found["change_percent"] < found["high_percent"]
+    assert found["path"].endswith("main;parse;lex")
+    perfmill("check", *sides, "--min-effect", "70")
+
+
+def test_the_smallest_change_shrinks_with_more_runs(perfmill, runs):
+    few, many = (perfmill.json("check", *runs.sides(runs=count))["sensitivity"]["steadiest"]
+                 for count in (2, 30))
+    assert few["smallest_change_percent"] > 5 > many["smallest_change_percent"]
+    assert few["runs_needed"] > 2 and many["runs_needed"] < 30
+    assert "runs a side" in perfmill("check", *runs.sides(runs=1)).out
+
+
+def add_unknown_samples(recording):
+    for _ in range(900):
+        recording.sample(0x1234, period=10**6)
+
+
+@pytest.mark.parametrize("options, reason", [
+    ({"change": lambda recording: recording.rename_event("cycles")}, "events differ"),
+    ({"change": lambda recording: recording.rename_event("cpu-clock:u")}, "events differ"),
+    ({"arch": "aarch64"}, "machines differ"),
+    ({"change": lambda recording: recording.lost(300)}, "lost"),
+    ({"change": add_unknown_samples}, "unknown names"),
+    ({"stacks": {"main": 0}}, "no samples"),
+])
+def test_cannot_decide(perfmill, runs, options, reason):
+    new = runs.recording(**{"stacks": scaled({"main;parse": 4}), **options})
+    verdict = perfmill.json("check", runs.recording(), new, status=3)
+    assert verdict["verdict"] == "undecided" and not verdict["regressions"]
+    assert reason in verdict["reasons"][0]
+
+
+def test_a_stored_baseline_remembers_damage_and_machine(perfmill, runs):
+    cut, new = runs.recording(), runs.recording()
+    cut.write_bytes(cut.read_bytes()[:-9000])
+    for base, reason in (cut, "damaged"), (runs.recording(arch="aarch64"), "machines differ"):
+        perfmill("export", base, "-o", "base.pb.gz")
+        assert reason in perfmill("check", "base.pb.gz", new, status=3).out
+
+
+def test_another_host_name_is_the_same_machine(perfmill, runs):
+    perfmill("check", runs.recording(host="runner-1"), runs.recording(host="runner-2"))
+
+
+@pytest.mark.parametrize("period", [1, 250000])
+def test_too_few_samples(perfmill, runs, period):
+    sides = runs.sides(*[scaled({"main": 0.004})] * 2, runs=1, period=period)
+    assert "too few samples" in perfmill("check", *sides, status=3).out
+
+
+def test_the_event_is_chosen_once_for_all_runs(perfmill, tmp_path):
+    for name, faults in ("base", 1000), ("new", 4000):
+        both = Recording(Event(), Event("page-faults"))
+        both.comm(1, "app")
+        at = both.load(1, elf.write(tmp_path / "app", ["main"]))
+        for event, count in enumerate([2000, faults]):
+            for _ in range(count):
+                both.sample(at["main"], pid=1, event=event, period=1)
+        both.write(tmp_path / name)
+    assert "using event cpu-clock" in perfmill("check", "base", "new").err
+    perfmill("check", "base", "new", "-e", "page-faults", status=1)
+    assert "cycles" in perfmill("check", "base", "new", "-e", "cycles", status=2).err
+
+
+def test_reports_for_ci(perfmill, runs, tmp_path):
+    base = renamed("lex", "a<b>&@c")
+    sides = runs.sides(scaled({"main;parse;a": 2}, base), base)
+    done = perfmill("check", *sides, "--junit", "j.xml", "-o", "s.md", "-o", "c.html", status=1)
+    assert done.out.startswith("Regression: a<b>&@c +")
+    assert (tmp_path / "s.md").read_text().startswith(r"### Regression: a\<b\>\&\@c +")
+    assert (tmp_path / "c.html").stat().st_size
+    suite = XML.parse(tmp_path / "j.xml").find("testsuite")
+    assert (suite.get("tests"), suite.get("failures"), suite.get("errors")) == ("2", "1", "0")
+    assert [case.get("name") for case in suite.findall("testcase[failure]")] == ["a<b>&@c (self)"]
+    perfmill("check", *runs.sides(*[{"main;f": 3}] * 2, runs=1), "--junit", "j.xml", status=3)
+    assert "too few" in XML.parse(tmp_path / "j.xml").find(".//error").get("message")

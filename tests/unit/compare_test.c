@@ -1,0 +1,228 @@
+#include <math.h>
+
+#include "analyzer/compare/names.h"
+#include "analyzer/compare/statistics.h"
+#include "analyzer/policy/quantity.h"
+#include "tests/unit/unit.h"
+
+TEST(source_names_lose_what_builds_add)
+{
+	static const char *const cases[][2] = {
+		{ "parse.isra.0", "parse" },
+		{ "parse.part.3.constprop.12.cold", "parse" },
+		{ "parse.llvm.1234567890123", "parse" },
+		{ "a::f(int) [clone .isra.0] [clone .cold]", "a::f(int)" },
+		{ "memcpy@@GLIBC_2.14", "memcpy" },
+		{ "app::parse::h0123456789abcdef", "app::parse" },
+		{ "app[1a2b3c4d5e6f7a8b]::parse", "app::parse" },
+		{ "void App$$Lambda$14/0x0000000800c01000.run()", "void App$$Lambda.run()" },
+		{ "App$$Lambda/0x00007f0a.run", "App$$Lambda.run" },
+		{ "void App.lambda$main$3(int)", "void App.lambda$main(int)" },
+		{ "JS:*parse /srv/v1/app.js:10:3", "parse app.js" },
+		{ "LazyCompile:~parse /srv/v 2/app.js:12:3", "parse app.js" },
+		{ "JS:^ /srv/app.js:1:1", "(anonymous) app.js" },
+		{ "py::Parser.parse:/srv/v1/app.py", "Parser.parse app.py" },
+		{ "parse (src/app.py:31)", "parse app.py" },
+		{ "void [App] App::Run()[OptimizedTier1]", "void [App] App::Run()" },
+		/* These only look like it. */
+		{ "main.coldStart", "main.coldStart" },
+		{ "main.run.func1.2", "main.run.func1.2" },
+		{ "hash::h264_decode", "hash::h264_decode" },
+		{ "Outer$1.run", "Outer$1.run" },
+		{ "JS::Evaluate(JSContext*, char const*)",
+		  "JS::Evaluate(JSContext*, char const*)" },
+		{ "puts@plt", "puts@plt" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		AUTO_OUTPUT struct output name = { 0 };
+
+		write_source_name(&name, cases[i][0]);
+		assert_string_equal(output_string(&name), cases[i][1]);
+	}
+}
+
+TEST(stems_are_qualified_names)
+{
+	static const char *const cases[][2] = {
+		{ "a::f(int, void (*)(int)) const &", "a::f" },
+		{ "unsigned long f<int, char>(int)", "f<int, char>" },
+		{ "(anonymous namespace)::f(int)", "(anonymous namespace)::f" },
+		{ "a::operator()(int) const", "a::operator()" },
+		{ "a::operator()", "a::operator()" },
+		{ "operator new(unsigned long)", "operator new" },
+		{ "bool operator< <int>(a<int>, a<int>)", "operator< <int>" },
+		{ "a::f() const::{lambda()#1}::operator()() const",
+		  "a::f() const::{lambda()#1}::operator()" },
+		{ "main.(*Parser).parse", "main.(*Parser).parse" },
+		{ "<a::B as core::fmt::Debug>::fmt", "<a::B as core::fmt::Debug>::fmt" },
+		{ "parse app.js", "parse" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		struct name_part part = name_stem(cases[i][0]);
+		AUTO_FREE char *stem = xstrndup(cases[i][0] + part.start, part.length);
+
+		assert_string_equal(stem, cases[i][1]);
+	}
+}
+
+TEST(binaries_lose_their_versions)
+{
+	static const char *const cases[][2] = {
+		{ "libz.so.1.2.13", "libz.so" },
+		{ "libc-2.31.so", "libc.so" },
+		{ "app-v2.1", "app" },
+		{ "libstd-0123456789abcdef.so", "libstd.so" },
+		{ "ld-linux-x86-64.so.2", "ld-linux-x86.so" },
+		{ "libSDL2-3d.so", "libSDL2-3d.so" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		AUTO_OUTPUT struct output name = { 0 };
+
+		write_binary_family(&name, cases[i][0]);
+		assert_string_equal(output_string(&name), cases[i][1]);
+	}
+}
+
+TEST(amounts_are_read_as_typed)
+{
+	static const struct {
+		const char *text;
+		struct quantity quantity;
+	} cases[] = {
+		{ "5%", { QUANTITY_SHARE, 0.05 } },
+		{ " +5 % ", { QUANTITY_SHARE, 0.05 } },
+		{ "5\u00a0%", { QUANTITY_SHARE, 0.05 } },
+		{ "20ms", { QUANTITY_TIME, 2e7 } },
+		{ ".5 S", { QUANTITY_TIME, 5e8 } },
+		{ "3 \u00b5s", { QUANTITY_TIME, 3e3 } },
+		{ "2M", { QUANTITY_COUNT, 2e6 } },
+		{ "1_000", { QUANTITY_COUNT, 1e3 } },
+		{ "1e3 samples", { QUANTITY_SAMPLES, 1e3 } },
+		{ "2 KiB", { QUANTITY_BYTES, 2048 } },
+	};
+	static const char *const refused[] = { "",    "-5%",   "1,5%", "2m",
+					       "nan", "1e999", "5%%",  "0x10" };
+	struct quantity quantity;
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		assert_succeeds(parse_quantity(cases[i].text, &quantity));
+		assert_int_equal(quantity.kind, cases[i].quantity.kind);
+		assert_true(fabs(quantity.value / cases[i].quantity.value - 1) < 1e-12);
+	}
+	for (size_t i = 0; i < COUNT_OF(refused); i++) {
+		struct error *error = parse_quantity(refused[i], &quantity);
+
+		assert_non_null(error);
+		error_free(error);
+	}
+}
+
+/* Tail, degrees of freedom, and the value in the printed tables. */
+TEST(quantiles_agree_with_the_tables)
+{
+	static const double cases[][3] = {
+		{ 0.025, 5, 2.571 },	    { 0.005, 5, 4.032 },       { 0.0005, 6, 5.959 },
+		{ 0.025, 12, 2.179 },	    { 0.0005, 12, 4.318 },     { 0.001, 30, 3.385 },
+		{ 0.025, INFINITY, 1.960 }, { 1e-6, INFINITY, 4.753 },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++)
+		assert_true(fabs(student_quantile(cases[i][0], cases[i][1]) / cases[i][2] - 1) <
+			    0.01);
+}
+
+static double uniform(uint64_t *seed)
+{
+	return ((double)(random_next(seed) >> 11) + 0.5) / 0x1p53;
+}
+
+static double normal(uint64_t *seed)
+{
+	double radius = sqrt(-2 * log(uniform(seed)));
+
+	return radius * cos(2 * M_PI * uniform(seed));
+}
+
+static double poisson(uint64_t *seed, double mean)
+{
+	unsigned count = 0;
+
+	if (mean > 50)
+		return rint(mean + sqrt(mean) * normal(seed));
+	while ((mean += log(uniform(seed))) > 0)
+		count++;
+	return count;
+}
+
+enum {
+	MOST_RUNS = 64,
+	TRIALS = 2000
+};
+
+static struct estimate simulate(uint64_t *seed, size_t runs, double samples, double ratio,
+				double deviation)
+{
+	double values[2 * MOST_RUNS];
+
+	assert_true(runs <= MOST_RUNS);
+	for (size_t i = 0; i < 2 * runs; i++)
+		values[i] = poisson(seed, samples * (i < runs ? 1 : ratio) *
+						  exp(deviation * normal(seed)));
+
+	struct estimate estimate = estimate_series(&(struct series){ values, { runs, runs }, 1 });
+
+	estimate_bound(&estimate, 0.05);
+	return estimate;
+}
+
+TEST(intervals_hold_the_true_ratio)
+{
+	static const double sizes[] = { 2, 30, 1500 }, ratios[] = { 1, 1.25, 3 },
+			    deviations[] = { 0, 0.03 };
+	uint64_t seed = 1;
+
+	for (size_t i = 0; i < COUNT_OF(sizes) * COUNT_OF(ratios) * COUNT_OF(deviations) * 2; i++) {
+		double ratio = ratios[i / 3 % 3];
+		unsigned misses = 0;
+
+		for (int trial = 0; trial < TRIALS; trial++) {
+			struct estimate estimate = simulate(&seed, i / 18 ? 5 : 1, sizes[i % 3],
+							    ratio, deviations[i / 9 % 2]);
+
+			misses += estimate.low > ratio || estimate.high < ratio;
+		}
+		assert_in_range(misses, 0, TRIALS * 6 / 100);
+	}
+}
+
+TEST(the_advised_runs_are_enough)
+{
+	uint64_t seed = 2;
+	unsigned caught = 0;
+
+	for (int trial = 0; trial < TRIALS; trial++) {
+		struct estimate first = simulate(&seed, 5, 1000, 1, 0.03);
+		size_t runs = effort_to_show(&first, (size_t[]){ 5, 5 }, 0.05).runs;
+
+		caught += simulate(&seed, runs, 1000, 1.05, 0.03).low > 1;
+	}
+	assert_in_range(caught, TRIALS * 70 / 100, TRIALS * 90 / 100);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(source_names_lose_what_builds_add),
+		cmocka_unit_test(stems_are_qualified_names),
+		cmocka_unit_test(binaries_lose_their_versions),
+		cmocka_unit_test(amounts_are_read_as_typed),
+		cmocka_unit_test(quantiles_agree_with_the_tables),
+		cmocka_unit_test(intervals_hold_the_true_ratio),
+		cmocka_unit_test(the_advised_runs_are_enough),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
