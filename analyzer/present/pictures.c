@@ -1,5 +1,7 @@
 #include "analyzer/present/pictures.h"
 
+#include <math.h>
+
 #include "analyzer/present/changes.h"
 #include "analyzer/present/judgement.h"
 #include "formats/emit/folded.h"
@@ -103,6 +105,29 @@ static void write_page(struct output *out, const struct comparison *comparison,
 					      changes.count });
 }
 
+typedef VECTOR(struct noise_band) noise_bands;
+
+/* The pictures show costs as measured, so the interval loses its correction for speed. */
+static void add_band(noise_bands *bands, const char *function, const struct change *change)
+{
+	const struct estimate *estimate = &change->estimate;
+	double speed = change->cost[SIDE_NEW] / change->cost[SIDE_BASE] / estimate->ratio;
+
+	if (!isnormal(speed))
+		speed = 1;
+	if (!change->direction)
+		VECTOR_PUSH(bands, { function, estimate->low * speed, estimate->high * speed });
+}
+
+static void list_bands(noise_bands *bands, const struct comparison *comparison)
+{
+	add_band(bands, NULL, &comparison->program);
+	for (item_id item = 1; item < item_count(comparison); item++)
+		if (!comparison->changes[item][MEASURE_SELF].direction)
+			add_band(bands, item_name(comparison, item),
+				 &comparison->changes[item][MEASURE_TOTAL]);
+}
+
 void write_picture(struct output *out, const struct comparison *comparison,
 		   const struct profile *combined, const struct picture *picture)
 {
@@ -123,6 +148,11 @@ void write_picture(struct output *out, const struct comparison *comparison,
 					 (double)comparison->runs.of_side[SIDE_BASE]
 			       : 100;
 
+	AUTO_VECTOR noise_bands bands = { 0 };
+
+	list_bands(&bands, comparison);
+	sides.bands = bands.items;
+	sides.band_count = bands.count;
 	for (enum side side = 0; side < SIDE_COUNT; side++)
 		sides.scale[side] =
 			sides.relative ? whole / (double)MAX(combined->events.items[side].period, 1)

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analyzer/health/health.h"
+#include "formats/problem_text.h"
 
 static double unknown_share(const struct comparison *comparison, size_t run)
 {
