@@ -1,7 +1,6 @@
 #include "formats/page/page.h"
 
-#define ZLIB_CONST
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include "base/escape.h"
 #include "base/parallel.h"
@@ -14,19 +13,18 @@ EMBED_TEXT(page_style, "formats/page/style.css");
 EMBED_TEXT(page_script, "page.js");
 EMBED_TEXT(page_script_digest, "page.js.sha256");
 
-/* The slowest come first. Searching for repeats pays only in names and call paths. */
+/* The slowest come first.  */
 static const struct block {
 	const char *name;
 	void (*write)(struct output *out, const struct page_content *content);
-	int strategy;
 } blocks[] = {
-	{ "stack-frames", page_write_stack_frames, Z_DEFAULT_STRATEGY },
-	{ "description", page_write_description, Z_DEFAULT_STRATEGY },
-	{ "moment-rows", page_write_moment_rows, Z_RLE },
-	{ "rows", page_write_rows, Z_DEFAULT_STRATEGY },
-	{ "moment-periods", page_write_moment_periods, Z_RLE },
-	{ "moment-times", page_write_moment_times, Z_RLE },
-	{ "stack-branches", page_write_stack_branches, Z_RLE },
+	{ "stack-frames", page_write_stack_frames },
+	{ "description", page_write_description },
+	{ "moment-rows", page_write_moment_rows },
+	{ "rows", page_write_rows },
+	{ "moment-periods", page_write_moment_periods },
+	{ "moment-times", page_write_moment_times },
+	{ "stack-branches", page_write_stack_branches },
 };
 
 static void write_base64(struct output *out, const uint8_t *bytes, size_t size)
@@ -46,31 +44,20 @@ static void write_base64(struct output *out, const uint8_t *bytes, size_t size)
 	}
 }
 
-static void write_packed(struct output *out, const struct output *plain, int strategy)
+static void write_packed(struct output *out, struct output *plain)
 {
-	enum {
-		DEFAULT_MEMORY = 8,
-		PIECE = 3 << 14 /* whole base64 groups, so that only the last piece is padded */
-	};
-	z_stream stream = { .next_in = (const Bytef *)plain->bytes };
-	uint8_t piece[PIECE];
-	size_t unread = plain->size;
-	int status;
+	struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(1);
 
-	if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS, DEFAULT_MEMORY, strategy) !=
-	    Z_OK)
+	if (!compressor)
 		memory_exhausted();
-	do {
-		size_t more = MIN(unread, UINT32_MAX - stream.avail_in);
 
-		stream.avail_in += more;
-		unread -= more;
-		stream.next_out = piece;
-		stream.avail_out = sizeof(piece);
-		status = deflate(&stream, unread ? Z_NO_FLUSH : Z_FINISH);
-		write_base64(out, piece, sizeof(piece) - stream.avail_out);
-	} while (status == Z_OK);
-	deflateEnd(&stream);
+	size_t room = libdeflate_zlib_compress_bound(compressor, plain->size);
+	AUTO_FREE uint8_t *packed = xmalloc(room);
+
+	write_base64(out, packed,
+		     libdeflate_zlib_compress(compressor, output_string(plain), plain->size, packed,
+					      room));
+	libdeflate_free_compressor(compressor);
 }
 
 static void write_block(void *content, size_t index, UNUSED unsigned worker, struct output *out)
@@ -80,7 +67,7 @@ static void write_block(void *content, size_t index, UNUSED unsigned worker, str
 	blocks[index].write(&plain, content);
 	output_format(out, "<script type=\"application/octet-stream\" data-block=\"%s\">",
 		      blocks[index].name);
-	write_packed(out, &plain, blocks[index].strategy);
+	write_packed(out, &plain);
 	output_text(out, "</script>\n");
 }
 
