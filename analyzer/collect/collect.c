@@ -92,9 +92,15 @@ static bool offer_moments(struct profile *profile, const struct moment_listener 
 
 	bool goes_on = listener->take(listener->context, profile);
 
-	profile_clear_moments(profile);
-	profile->moments = later.moments;
-	profile->fields = later.fields;
+	/* The next window reuses this one's memory, which is already paged in. */
+	profile->moments.count = profile->fields.count = 0;
+	VECTOR_EACH(moment, &later.moments)
+		VECTOR_PUSH(&profile->moments, *moment);
+	VECTOR_EACH(fields, &later.fields)
+		VECTOR_PUSH(&profile->fields, *fields);
+	vector_free(&later.moments);
+	vector_free(&later.fields);
+	arena_free(&profile->payloads);
 	profile->payloads = later.payloads;
 	return goes_on;
 }
@@ -114,6 +120,8 @@ static struct error *stream_windows(struct collector *collector,
 				    const struct moment_listener *listener)
 {
 	uint64_t offered = 0;
+
+	collector->gatherer.only_lists = true;
 
 	for (;;) {
 		TRY(run(collector, BATCHES_IN_WINDOW));

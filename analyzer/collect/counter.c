@@ -11,8 +11,7 @@ struct counter *counter_create(const struct counting_rules *rules)
 
 void counter_forget_moments(struct counter *counter)
 {
-	vector_free(&counter->moments);
-	vector_free(&counter->fields);
+	counter->moments.count = counter->fields.count = 0;
 	arena_free(&counter->payloads);
 }
 
@@ -24,6 +23,8 @@ void counter_destroy(struct counter *counter)
 	set_free(&counter->stacks);
 	set_free(&counter->rows);
 	counter_forget_moments(counter);
+	vector_free(&counter->moments);
+	vector_free(&counter->fields);
 	user_stacks_free(&counter->user_stacks);
 	stitch_log_free(&counter->stitch_log);
 	vector_free(&counter->frames);

@@ -88,18 +88,29 @@ enum {
 	LOOK_AHEAD = 16
 };
 
-ALWAYS_INLINE stack_id add_location(const struct namer *namer, stack_id stack, location_name name)
+ALWAYS_INLINE stack_id add_location(const struct gatherer *gatherer, stack_id stack,
+				    location_name name)
 {
-	for (const struct named_frame *next = &namer->frames.items[name];; next++) {
-		stack = profile_add_stack(namer->profile, stack, next->frame);
+	struct profile *profile = gatherer->namer.profile;
+
+	for (const struct named_frame *next = &gatherer->namer.frames.items[name];; next++) {
+		if (gatherer->only_lists) {
+			VECTOR_PUSH(&profile->stacks, { stack, next->frame });
+			stack = (stack_id)profile->stacks.count - 1;
+		} else {
+			stack = profile_add_stack(profile, stack, next->frame);
+		}
 		if (next->is_last)
 			return stack;
 	}
 }
 
-ALWAYS_INLINE void prefetch_location(const struct namer *namer, stack_id stack, location_name name)
+ALWAYS_INLINE void prefetch_location(const struct gatherer *gatherer, stack_id stack,
+				     location_name name)
 {
-	stack_table_prefetch(&namer->profile->stacks, stack, namer->frames.items[name].frame);
+	if (!gatherer->only_lists)
+		stack_table_prefetch(&gatherer->namer.profile->stacks, stack,
+				     gatherer->namer.frames.items[name].frame);
 }
 
 static void gather_stacks(struct gatherer *gatherer, const struct counter *counter,
@@ -120,11 +131,10 @@ static void gather_stacks(struct gatherer *gatherer, const struct counter *count
 
 			__builtin_prefetch(&mapped[raw[i + 2 * LOOK_AHEAD].caller]);
 			if (soon->caller < i)
-				prefetch_location(&gatherer->namer, mapped[soon->caller],
+				prefetch_location(gatherer, mapped[soon->caller],
 						  names[soon->frame]);
 		}
-		mapped[i] =
-			add_location(&gatherer->namer, mapped[raw[i].caller], names[raw[i].frame]);
+		mapped[i] = add_location(gatherer, mapped[raw[i].caller], names[raw[i].frame]);
 	}
 }
 
@@ -156,7 +166,7 @@ static void gather_rows(struct gatherer *gatherer, struct counter *counter, stru
 	size_t count = 0;
 
 	for (size_t i = first; i < end; i++)
-		prefetch_location(&gatherer->namer, map->stacks.items[rows[i].callers],
+		prefetch_location(gatherer, map->stacks.items[rows[i].callers],
 				  map->leaves.items[i]);
 	for (size_t i = first; i < end; i++) {
 		if (!rows[i].count)
@@ -164,14 +174,18 @@ static void gather_rows(struct gatherer *gatherer, struct counter *counter, stru
 		samples[count++] = (struct profile_sample){
 			gather_event(gatherer, rows[i].event),
 			gather_thread(gatherer, rows[i].thread),
-			add_location(&gatherer->namer, map->stacks.items[rows[i].callers],
+			add_location(gatherer, map->stacks.items[rows[i].callers],
 				     map->leaves.items[i]),
 			rows[i].cpu,
 			rows[i].count,
 			rows[i].period,
 		};
 	}
-	if (count)
+	for (size_t i = 0; i < count && gatherer->only_lists; i++) {
+		ids[i] = (uint32_t)profile->samples.count;
+		VECTOR_PUSH(&profile->samples, samples[i]);
+	}
+	if (count && !gatherer->only_lists)
 		profile_add_samples(profile, samples, count, ids);
 	for (size_t i = first, added = 0; i < end; i++) {
 		/* Stitching can empty a new row, and then no moment refers to it. */

@@ -6,6 +6,8 @@
 struct gatherer {
 	struct namer namer;
 	struct history *history;
+	/* The profile is only listed, never summed, so equal stacks and rows need not be found. */
+	bool only_lists;
 	struct counter **counters; /* one for each of the namer's jobs, or NULL */
 	VECTOR(struct counter_map) maps;
 	VECTOR(uint32_t) events,
