@@ -148,6 +148,20 @@ def test_a_difference_shows_removed_code_and_greys_out_noise(perfmill, tmp_path)
     assert len({boxes[name].fill for name in ("gone", "fresh", "slower", "same")}) == 4
 
 
+def test_what_varies_between_runs_stays_grey(perfmill, tmp_path):
+    runs = {"base": [1000, 3000, 1500, 2500], "new": [3600, 1200, 3000, 2200]}
+    arguments = []
+    for side, counts in runs.items():
+        arguments.append(f"--{side}")
+        for run, count in enumerate(counts):
+            stacks = [("main;erratic", 10**6)] * count + [("main;steady", 10**6)] * 2000
+            arguments.append(recording_of_stacks(tmp_path, stacks).write(tmp_path / f"{side}{run}"))
+    perfmill("diff", *arguments, "-o", "a.svg")
+    boxes = {box.name: box for box in boxes_of(tmp_path / "a.svg").values()}
+    assert boxes["erratic"].cost.endswith("+25.0%, within noise")
+    assert boxes["erratic"].fill == boxes["all"].fill == boxes["steady"].fill
+
+
 def shown_widths(browser):
     return dict(browser.evaluate("""[...document.querySelectorAll("#boxes g:not(.hidden)")].map(
         (g) => [g.querySelector("text").textContent,
