@@ -2,6 +2,7 @@
 
 #include "analyzer/load/events.h"
 #include "base/sort.h"
+#include "formats/profile/labels.h"
 
 #define RECORD_LINE "perf record -e cpu-clock -e context-switches/period=1/ --switch-events -g"
 
@@ -327,8 +328,8 @@ static void start_over(struct weigher *weigher)
 	VECTOR_PUSH(&profile->events,
 		    { profile_add_string(profile, name), UNIT_NANOSECONDS,
 		      .recorded = RECORDED_TIME | RECORDED_PERIOD | RECORDED_CHAIN });
-	weigher->blocked = profile_add_marker(profile, "[blocked]");
-	weigher->preempted = profile_add_marker(profile, "[preempted]");
+	weigher->blocked = profile_add_marker(profile, BLOCKED_LABEL);
+	weigher->preempted = profile_add_marker(profile, PREEMPTED_LABEL);
 }
 
 static struct error *judge(const struct weigher *weigher)

@@ -1,5 +1,7 @@
 #include "formats/flame/colours.h"
 
+#include "formats/profile/labels.h"
+
 #include <float.h>
 #include <math.h>
 #include <zlib.h>
@@ -29,9 +31,9 @@ enum code_kind frame_kind(const struct profile *profile, const struct profile_fr
 	if (frame->flags & FRAME_MARKER) {
 		const char *name = function_label(profile, frame->function);
 
-		if (!strcmp(name, "[blocked]"))
+		if (!strcmp(name, BLOCKED_LABEL))
 			return KIND_BLOCKED;
-		return strcmp(name, "[preempted]") ? KIND_UNKNOWN : KIND_PREEMPTED;
+		return strcmp(name, PREEMPTED_LABEL) ? KIND_UNKNOWN : KIND_PREEMPTED;
 	}
 	if (frame->level != LEVEL_USER && frame->level != LEVEL_GUEST_USER)
 		return KIND_KERNEL;

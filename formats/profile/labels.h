@@ -6,6 +6,8 @@
 
 #define UNKNOWN_LABEL "[unknown]"
 #define TRUNCATED_LABEL "[truncated]"
+#define BLOCKED_LABEL "[blocked]"
+#define PREEMPTED_LABEL "[preempted]"
 
 /* "user", "kernel", ... by enum level, then NULL. */
 extern const char *const level_names[];

@@ -1,6 +1,3 @@
-# Inflates debug sections two to three times as fast as zlib.
-LIBRARIES += libdeflate
-
 # Seeds for the fuzz targets that read DWARF and unwind tables: one program, built in several ways.
 DWARF_SEED := $(BUILD)/tests/fuzz/seeds/stacks
 DWARF_SEED_FLAGS_4 := -gdwarf-4

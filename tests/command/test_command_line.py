@@ -102,7 +102,8 @@ def complete_in_zsh(script, *words):
         }}
         finish() {{ zle complete-word; print FINI''SHED }}; zle -N finish; bindkey '^I' finish
         : >{script}.out""")
-    run("zsh", "-fc", 'zmodload zsh/zpty; zpty z zsh -fi; zpty -w z "source $1; print REA""\'\'DY"\n'
+    run("zsh", "-fc", 'zmodload zsh/zpty; zpty z zsh -fi\n'
+        'zpty -w z "source $1; print REA""\'\'DY"\n'
         'zpty -r z line "*READY*"; zpty -wn z "$2"$\'\\t\'; zpty -r z line "*FINISHED*"',
         "zsh", setup, " ".join(["perfmill", *words]))
     return script.with_name("_perfmill.out").read_text().split()
