@@ -1,5 +1,6 @@
 """`script`: its text against perf's, and its CSV in an SQL engine."""
 
+import platform
 import select
 import sqlite3
 import struct
@@ -97,10 +98,10 @@ def test_tracepoint_fields(perfmill, tmp_path, order, form):
         ("100", "-5", 'a,"b"'), ("100", "6", "'=?[0m")]
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs division by zero to trap")
 def test_a_format_that_crashes_libtraceevent_is_an_error(perfmill, tmp_path):
     traced_recording('"%d", 1 / REC->pid', (0, b"")).write(tmp_path / "perf.data")
-    result = perfmill("script", status=(0, 2))  # some processors divide by zero calmly
-    assert result.status == 0 or "perf.data: libtraceevent failed" in result.err
+    assert "perf.data: libtraceevent failed" in perfmill("script", status=2).err
     assert "demo:opened" in perfmill("script", "-F", "-trace").out
 
 
