@@ -1,0 +1,56 @@
+/*
+ * The functions that can be annotated, with their costs. A catalogue is either of symbols, which
+ * have code, or of source functions, which may exist only inlined and in many copies.
+ */
+#pragma once
+
+#include "analyzer/annotate/costs.h"
+#include "analyzer/load/load.h"
+
+#define NO_ENTRY UINT32_MAX
+
+/* Strings are ids in the catalogue's pool. */
+struct catalogue_entry {
+	uint64_t start; /* of a symbol */
+	binary_id binary;
+	string_id name;
+	string_id file; /* where a source function is declared */
+	uint32_t line;
+
+	string_id linkage_name;
+	uint32_t owner; /* the entry that has its costs: itself, unless it is a cold part */
+	bool is_generated;
+	stack_id counted_until;
+	struct cost *self, *total;
+};
+
+/* One function that a frame is in, and the place within it. */
+struct step {
+	uint32_t entry; /* or NO_ENTRY */
+	string_id file;
+	uint32_t line;
+};
+
+struct catalogue {
+	const struct loaded *loaded;
+	const struct stack_costs *costs;
+	SET(struct catalogue_entry) entries;
+	/* Frame i has the steps from first_steps[i] to first_steps[i + 1], the outermost first. */
+	uint32_t *first_steps;
+	VECTOR(struct step) steps;
+	struct string_pool strings;
+	struct arena numbers;
+};
+
+void catalogue_of_symbols(struct catalogue *catalogue, const struct loaded *loaded,
+			  const struct stack_costs *costs);
+/* Reads debug information if the profile has no lines. `detail` is as for binary_resolve(). */
+void catalogue_of_sources(struct catalogue *catalogue, const struct loaded *loaded,
+			  const struct stack_costs *costs, unsigned detail, unsigned jobs);
+/* Harmless on all zeros. */
+void catalogue_free(struct catalogue *catalogue);
+
+static inline const char *catalogue_text(const struct catalogue *catalogue, string_id id)
+{
+	return string_pool_text(&catalogue->strings, id);
+}

@@ -1,0 +1,219 @@
+#include "analyzer/annotate/choice.h"
+
+#include <inttypes.h>
+
+#include "analyzer/compare/names.h"
+#include "base/file.h"
+#include "base/suggest.h"
+#include "formats/profile/labels.h"
+
+enum {
+	LONGEST_PARAMETERS = 24
+};
+
+static bool follows_operator(const char *name, const char *at)
+{
+	while (at > name && strchr("<>-=", at[-1]))
+		at--;
+	return at - name >= 8 && !memcmp(at - 8, "operator", 8);
+}
+
+/* The bracket that closes the one at `open`, or NULL. */
+static const char *closing_bracket(const char *name, const char *open)
+{
+	char close = *open == '<' ? '>' : ')';
+	size_t depth = 0;
+
+	for (const char *at = open; *at; at++) {
+		if (*open == '<' && (*at == '<' || *at == '>') &&
+		    (at[-1] == '-' || at[-1] == '=' || follows_operator(name, at)))
+			continue;
+		depth += (*at == *open) - (*at == close);
+		if (!depth)
+			return at;
+	}
+	return NULL;
+}
+
+/* Rust's "<T as Trait>::f" starts with a bracket that holds the name itself. */
+static void write_without_lists(struct output *out, const char *name, const char *arguments)
+{
+	for (const char *at = name; *at; at++) {
+		bool opens = at > name && (*at == '(' || (*at == '<' && at[-1] != ':' &&
+							  !follows_operator(name, at)));
+		const char *end = opens ? closing_bracket(name, at) : NULL;
+
+		if (opens && !end) {
+			output_text(out, at);
+			return;
+		}
+		if (!end)
+			output_char(out, *at);
+		else if (*at == '(' && end - at <= LONGEST_PARAMETERS)
+			output_bytes(out, at, (size_t)(end + 1 - at));
+		else
+			output_text(out, *at == '(' ? "(...)" : arguments);
+		at = end ?: at;
+	}
+}
+
+void write_short_name(struct output *out, const char *name)
+{
+	write_without_lists(out, name, "<...>");
+}
+
+static bool ends_with_component(const char *name, const char *wanted)
+{
+	size_t length = strlen(name), tail = strlen(wanted);
+
+	return length >= tail && !strcmp(name + length - tail, wanted) &&
+	       (length == tail || strchr(":.", name[length - tail - 1]));
+}
+
+static enum match match_whole_name(const char *name, const char *wanted)
+{
+	AUTO_OUTPUT struct output source = { 0 };
+	AUTO_OUTPUT struct output bare = { 0 };
+
+	write_source_name(&source, name);
+
+	struct name_part part = name_stem(output_string(&source));
+	AUTO_FREE char *stem = xstrndup(source.bytes + part.start, part.length);
+
+	if (!strcmp(source.bytes, wanted) || !strcmp(stem, wanted))
+		return MATCH_PLAIN;
+	write_without_lists(&bare, stem, "");
+	return ends_with_component(stem, wanted) ||
+			       ends_with_component(output_string(&bare), wanted)
+		       ? MATCH_UNQUALIFIED
+		       : MATCH_NONE;
+}
+
+static bool is_address_of(const char *wanted, const struct catalogue_entry *entry)
+{
+	char *end;
+
+	return entry->start && !strncasecmp(wanted, "0x", 2) &&
+	       strtoull(wanted, &end, 16) == entry->start && !*end;
+}
+
+static enum match match_entry(const struct catalogue *catalogue,
+			      const struct catalogue_entry *entry, const char *wanted)
+{
+	const char *name = catalogue_text(catalogue, entry->name);
+	const char *linkage_name = catalogue_text(catalogue, entry->linkage_name);
+
+	if (!wanted || !strcmp(name, wanted) || !strcmp(linkage_name, wanted) ||
+	    is_address_of(wanted, entry))
+		return MATCH_EXACT;
+
+	enum match match = match_whole_name(name, wanted);
+
+	if (match != MATCH_NONE)
+		return match;
+	if (strstr(name, wanted) || (wanted[0] == '_' && strstr(linkage_name, wanted)))
+		return MATCH_PART;
+	return strcasestr(name, wanted) ? MATCH_PART_IN_ANY_CASE : MATCH_NONE;
+}
+
+static bool is_in(const struct profile *profile, binary_id binary, const name_list *binaries)
+{
+	return name_list_has(binaries, binary_label(profile, binary)) ||
+	       name_list_has(binaries, profile_text(profile, profile->binaries.items[binary].path));
+}
+
+static int compare_entries(const void *left, const void *right, void *context)
+{
+	const struct catalogue *catalogue = context;
+	const struct catalogue_entry *a = &catalogue->entries.items[*(const uint32_t *)left];
+	const struct catalogue_entry *b = &catalogue->entries.items[*(const uint32_t *)right];
+
+	return COMPARE(b->self->period, a->self->period) ?:
+	       COMPARE(b->total->period, a->total->period) ?: COMPARE(a, b);
+}
+
+struct choice choose_functions(const struct catalogue *catalogue, const char *name,
+			       const name_list *binaries)
+{
+	struct choice choice = { catalogue, MATCH_NONE };
+	AUTO_FREE uint8_t *matches = xmalloc(catalogue->entries.count + 1);
+
+	memset(matches, MATCH_NONE, catalogue->entries.count);
+	VECTOR_EACH(entry, &catalogue->entries) {
+		if (!is_in(&catalogue->loaded->profile, entry->binary, binaries) ||
+		    !has_cost(catalogue->costs, catalogue->entries.items[entry->owner].total))
+			continue;
+
+		enum match match = match_entry(catalogue, entry, name);
+
+		matches[entry->owner] = (uint8_t)MIN(matches[entry->owner], match);
+		choice.match = MIN(choice.match, match);
+	}
+	for (uint32_t i = 0; choice.match != MATCH_NONE && i < catalogue->entries.count; i++)
+		if (matches[i] == choice.match)
+			VECTOR_PUSH(&choice.entries, i);
+	VECTOR_SORT(&choice.entries, compare_entries, catalogue);
+	return choice;
+}
+
+void choice_free(struct choice *choice)
+{
+	vector_free(&choice->entries);
+}
+
+bool choice_is_one_function(const struct choice *choice)
+{
+	const struct catalogue_entry *all = choice->catalogue->entries.items;
+
+	for (size_t i = 1; i < choice->entries.count; i++) {
+		const struct catalogue_entry *a = &all[choice->entries.items[0]];
+		const struct catalogue_entry *b = &all[choice->entries.items[i]];
+		bool same_source = a->file && a->file == b->file && a->line == b->line;
+
+		if (a->binary != b->binary ||
+		    !(same_source || (a->is_generated && a->name == b->name)))
+			return false;
+	}
+	return choice->entries.count;
+}
+
+const char *choice_nearest(const struct choice *choice, const char *name)
+{
+	const struct catalogue *catalogue = choice->catalogue;
+	struct suggestion suggestion = { name };
+
+	VECTOR_EACH(index, &choice->entries)
+		suggestion_offer(&suggestion,
+				 catalogue_text(catalogue, catalogue->entries.items[*index].name));
+	return suggestion.best;
+}
+
+void choice_list(const struct choice *choice, size_t most, struct table *table)
+{
+	const struct catalogue *catalogue = choice->catalogue;
+	const struct profile *profile = &catalogue->loaded->profile;
+	uint64_t whole = profile->events.items[catalogue->costs->events[0]].period;
+
+	table_add_column(table, "Self", NULL, 0);
+	table_add_column(table, "Total", NULL, 0);
+	table_add_column(table, "Binary", NULL, 0);
+	table_add_column(table, "Place", NULL, 0);
+	table_add_column(table, "Function", NULL, 0);
+	for (size_t i = 0; i < MIN(choice->entries.count, most); i++) {
+		const struct catalogue_entry *entry =
+			&catalogue->entries.items[choice->entries.items[i]];
+
+		table_add_percent(table, percent_of(entry->self->period, whole));
+		table_add_percent(table, percent_of(entry->total->period, whole));
+		table_add_text(table, binary_label(profile, entry->binary));
+		if (entry->file)
+			table_add_format(table, "%s:%u",
+					 path_base_name(catalogue_text(catalogue, entry->file)),
+					 entry->line);
+		else if (entry->start)
+			table_add_format(table, "%#" PRIx64, entry->start);
+		else
+			table_add_empty(table);
+		table_add_text(table, catalogue_text(catalogue, entry->name));
+	}
+}

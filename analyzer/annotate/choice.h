@@ -1,0 +1,39 @@
+/* Which functions of a catalogue the user means. */
+#pragma once
+
+#include "analyzer/annotate/catalogue.h"
+#include "formats/table/table.h"
+
+/* From the best to the worst. */
+enum match {
+	MATCH_EXACT,	   /* demangled, mangled, or the address */
+	MATCH_PLAIN,	   /* without parameters, or the suffix of a clone */
+	MATCH_UNQUALIFIED, /* also without namespaces, class or template arguments */
+	MATCH_PART,
+	MATCH_PART_IN_ANY_CASE,
+	MATCH_NONE
+};
+
+struct choice {
+	const struct catalogue *catalogue;
+	enum match match;
+	VECTOR(uint32_t) entries; /* the hottest first */
+};
+
+/* The best matches in `binaries`, which may be empty. For a NULL name, all with a cost. */
+struct choice choose_functions(const struct catalogue *catalogue, const char *name,
+			       const name_list *binaries);
+void choice_free(struct choice *choice);
+#define AUTO_CHOICE AUTO(choice_free)
+
+/* Whether the entries are all one function: its instances, or a JIT's versions of it. */
+bool choice_is_one_function(const struct choice *choice);
+
+/* The name in `choice` that is nearest to a mistyped one, or NULL. */
+const char *choice_nearest(const struct choice *choice, const char *name);
+
+/* Of at most `most` entries: their shares, binaries, names, and what else tells them apart. */
+void choice_list(const struct choice *choice, size_t most, struct table *table);
+
+/* With "<...>" for each list of template arguments, and "(...)" for long ones of parameters. */
+void write_short_name(struct output *out, const char *name);

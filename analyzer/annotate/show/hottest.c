@@ -1,0 +1,121 @@
+/* The summary above a listing: its dearest source lines, or instructions, and its dearest calls. */
+#include "analyzer/annotate/show/show.h"
+#include "base/sort.h"
+#include "formats/profile/labels.h"
+
+enum {
+	PLACE_WIDTH = 22
+};
+
+struct spot {
+	string_id file;
+	uint32_t line; /* without a file, the row */
+	uint32_t row;  /* the dearest in it */
+	struct cost *cost;
+};
+
+static const struct source_frame *place_of(const struct row *row)
+{
+	return row->frame_count && row->frames->file && row->frames->line ? row->frames : NULL;
+}
+
+static void show_where(struct page *page, const struct row *row)
+{
+	const struct source_frame *place = place_of(row);
+
+	page_format(page, COLOUR_DIM, "%jx", (uintmax_t)row->address);
+	page_tab(page, page->used + 2);
+	if (place) {
+		size_t column = page->used + PLACE_WIDTH;
+
+		page_place(page, COLOUR_CYAN, place->file, place->line);
+		page_tab(page, MAX(column, page->used + 2));
+	}
+}
+
+static void show_spot(struct page *page, const struct row *row, const struct cost *cost)
+{
+	const struct source_frame *place = place_of(row);
+	const char *text =
+		place ? source_cache_line(page->sources, place->file, place->line) : NULL;
+
+	page_costs(page, cost, NULL);
+	show_where(page, row);
+	if (text)
+		page_source(page, COLOUR_NONE, text, false);
+	else if (place && row->frame_count > 1 && place->function)
+		page_name(page, COLOUR_BLUE, place->function);
+	else
+		show_instruction(page, row);
+	page_end_line(page);
+}
+
+static void show_hottest_lines(struct page *page, const struct listing *listing)
+{
+	AUTO_SET SET(struct spot) spots = { 0 };
+	AUTO_VECTOR ranking order = { 0 };
+	AUTO(string_pool_free) struct string_pool files = { 0 };
+	AUTO(arena_free) struct arena numbers = { 0 };
+	const struct row *rows = listing->rows.items;
+
+	for (uint32_t i = 0; i < listing->rows.count; i++) {
+		if (!rows[i].self)
+			continue;
+
+		const struct source_frame *place = place_of(&rows[i]);
+		struct spot key = { place ? string_pool_add(&files, place->file) : 0,
+				    place ? place->line : i, i };
+		struct spot *spot = SET_ENTRY(&spots, &key, row);
+
+		if (!spot->cost)
+			spot->cost = new_costs(listing->costs, &numbers);
+		add_costs(listing->costs, rows[i].self, spot->cost);
+		if (rows[i].self->period > rows[spot->row].self->period)
+			spot->row = i;
+	}
+	for (uint32_t i = 0; i < spots.count; i++)
+		VECTOR_PUSH(&order, { ~spots.items[i].cost->period, i });
+	VECTOR_SORT_BY_KEY(&order);
+	if (order.count)
+		page_titles(page, files.strings.count ? "Hottest lines" : "Hottest instructions");
+	for (size_t i = 0; i < MIN(order.count, MOST_SUMMARY_LINES); i++) {
+		const struct spot *spot = &spots.items[order.items[i].index];
+
+		show_spot(page, &rows[spot->row], spot->cost);
+	}
+}
+
+static void show_hottest_calls(struct page *page, const struct listing *listing)
+{
+	AUTO_VECTOR ranking order = { 0 };
+
+	for (uint32_t i = 0; i < listing->calls.count; i++)
+		if (percent_of(listing->calls.items[i].cost->period, listing->total->period) >= 1)
+			VECTOR_PUSH(&order, { ~listing->calls.items[i].cost->period, i });
+	VECTOR_SORT_BY_KEY(&order);
+	if (order.count)
+		page_titles(page, "Hottest calls");
+	for (size_t i = 0; i < MIN(order.count, MOST_SUMMARY_LINES); i++) {
+		const struct call *call = &listing->calls.items[order.items[i].index];
+
+		page_costs(page, NULL, call->cost);
+		show_where(page, &listing->rows.items[call->row]);
+		show_callee(page, call);
+		page_end_line(page);
+	}
+}
+
+void show_callee(struct page *page, const struct call *call)
+{
+	const struct profile *profile = page->costs->profile;
+
+	page_name(page, COLOUR_NONE, function_label(profile, call->callee));
+	if (!call->callee && call->binary)
+		page_format(page, COLOUR_NONE, " in %s", binary_label(profile, call->binary));
+}
+
+void show_hottest(struct page *page, const struct listing *listing)
+{
+	show_hottest_lines(page, listing);
+	show_hottest_calls(page, listing);
+}

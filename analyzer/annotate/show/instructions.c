@@ -1,0 +1,462 @@
+/* A listing as text: instructions between their source lines, with loops drawn beside them. */
+#include <stdio.h>
+
+#include "analyzer/annotate/show/show.h"
+#include "formats/profile/labels.h"
+#include "formats/table/amounts.h"
+
+enum {
+	CONTEXT = 3,	     /* instructions on each side of a hot one */
+	SHORTEST_FOLD = 12,  /* fewer are not worth a line about them */
+	SHORT_FUNCTION = 48, /* is shown whole */
+	SHORT_LOOP = 64,     /* likewise, if it is hot */
+	MOST_CALLEES = 4,
+	MNEMONIC_WIDTH = 7,
+	INSTRUCTION_WIDTH = 44,
+	LONGEST_REPEATED_NAME = 20
+};
+
+/* In percent. Timer interrupts land everywhere, and say nothing about the instruction. */
+#define LEAST_INTERRUPTION 0.5
+
+struct view {
+	struct page page;
+	const struct listing *listing;
+	bool *is_shown; /* by row */
+	const struct loop *open[MOST_LOOP_LANES];
+	size_t next_loop, next_call;
+	size_t address_width;
+	const struct row *previous; /* whose source was shown last, or NULL */
+};
+
+/* NULL if there is nothing worth showing. */
+static const struct cost *called_from(const struct view *view, const struct row *row)
+{
+	const struct listing *listing = view->listing;
+
+	if (row->instruction->flow == FLOW_CALL || view->page.options->full)
+		return row->called;
+	for (size_t i = 0; row->called && i < listing->costs->event_count; i++)
+		if (percent_of(row->called[i].period, listing->total[i].period) >=
+		    LEAST_INTERRUPTION)
+			return row->called;
+	return NULL;
+}
+
+static void show_target(struct page *page, const struct row *row)
+{
+	const struct instruction *instruction = row->instruction;
+	bool is_inner = row->target_row != NO_ROW;
+	enum colour colour = is_inner || instruction->flow == FLOW_ON ? COLOUR_DIM : COLOUR_BOLD;
+
+	if (is_inner || !row->target_name)
+		page_format(page, COLOUR_NONE, "%jx%s", (uintmax_t)instruction->target,
+			    is_inner ? " " : "");
+	if (!row->target_name)
+		return;
+	if (is_inner && !row->leaves_part)
+		page_text(page, COLOUR_DIM, instruction->target > row->address ? "↓ " : "↑ ");
+
+	bool is_obvious =
+		is_inner && !row->leaves_part && strlen(row->target_name) > LONGEST_REPEATED_NAME;
+
+	if (!is_obvious)
+		page_name(page, colour, row->target_name);
+	if (row->target_offset || is_obvious)
+		page_format(page, colour, "+0x%jx", (uintmax_t)row->target_offset);
+}
+
+void show_instruction(struct page *page, const struct row *row)
+{
+	const struct instruction *instruction = row->instruction;
+	AUTO_FREE char *text = xstrdup(instruction->text);
+	size_t split = instruction->has_target ? instruction->target_at : strlen(text);
+	size_t operands = page->used + MNEMONIC_WIDTH;
+
+	text[split] = text[instruction->mnemonic_length] = '\0';
+	page_text(page, COLOUR_NONE, text);
+	page_tab(page, operands);
+	if (instruction->mnemonic_length < split)
+		page_text(page, COLOUR_NONE, text + instruction->mnemonic_length + 1);
+	if (instruction->has_target ? instruction->target_is_remark : row->target_name != NULL)
+		page_text(page, COLOUR_DIM, "  # ");
+	if (instruction->has_target || row->target_name)
+		show_target(page, row);
+	page_text(page, COLOUR_NONE, instruction->text + split);
+}
+
+/* `corner` is drawn in `lane`, and a line from there to the right. */
+static void show_lanes(struct view *view, const char *corner, unsigned lane)
+{
+	char drawing[(MOST_LOOP_LANES + 1) * sizeof("│")] = "", *end = drawing;
+	bool is_past_corner = false;
+
+	for (unsigned i = view->listing->lane_count; i-- > 0;) {
+		bool is_corner = corner && i == lane;
+
+		end = stpcpy(end, is_corner	   ? corner
+				  : view->open[i]  ? is_past_corner ? "┼" : "│"
+				  : is_past_corner ? "─"
+						   : " ");
+		is_past_corner |= is_corner;
+	}
+
+	size_t column = view->page.used + view->listing->lane_count + 1;
+
+	while (end > drawing && end[-1] == ' ')
+		*--end = '\0';
+	page_text(&view->page, COLOUR_YELLOW, drawing);
+	if (view->listing->lane_count)
+		page_tab(&view->page, column);
+}
+
+static void begin_line(struct view *view, const struct cost *self, const struct cost *called)
+{
+	page_costs(&view->page, self, called);
+	show_lanes(view, NULL, 0);
+}
+
+/* Calls can overlap through recursion, so their sum is only a bound. */
+static void sum_rows(const struct view *view, uint64_t first, uint64_t end, struct cost *self,
+		     struct cost *called)
+{
+	const struct listing *listing = view->listing;
+
+	for (uint64_t i = first; i < end; i++) {
+		const struct row *row = &listing->rows.items[i];
+
+		if (row->self)
+			add_costs(listing->costs, row->self, self);
+		if (called && called_from(view, row))
+			add_costs(listing->costs, row->called, called);
+	}
+	for (size_t i = 0; called && i < listing->costs->event_count; i++) {
+		called[i].samples = MIN(called[i].samples, listing->total[i].samples);
+		called[i].period = MIN(called[i].period, listing->total[i].period);
+	}
+}
+
+/* Opens the loop that starts at `row`, if one does. */
+static const struct loop *open_loop(struct view *view, uint32_t row)
+{
+	const struct listing *listing = view->listing;
+
+	for (unsigned i = 0; i < listing->lane_count; i++)
+		if (view->open[i] && view->open[i]->last_row < row)
+			view->open[i] = NULL;
+	if (view->next_loop == listing->loops.count ||
+	    listing->loops.items[view->next_loop].first_row != row)
+		return NULL;
+
+	const struct loop *loop = &listing->loops.items[view->next_loop++];
+
+	return view->open[loop->lane] = loop;
+}
+
+static void show_loop_start(struct view *view, const struct loop *loop)
+{
+	struct cost self[MOST_ANNOTATED_EVENTS] = { 0 };
+
+	sum_rows(view, loop->first_row, loop->last_row + 1, self, NULL);
+	page_costs(&view->page, NULL, NULL);
+	show_lanes(view, "╭", loop->lane);
+	page_text(&view->page, COLOUR_YELLOW, "loop");
+	if (self->period)
+		page_format(&view->page, COLOUR_YELLOW, ", %.2f%% of self",
+			    percent_of(self->period, view->listing->self->period));
+	page_end_line(&view->page);
+}
+
+static bool is_same_text(const char *a, const char *b)
+{
+	return a == b || (a && b && !strcmp(a, b));
+}
+
+static bool is_same_line(const struct source_frame *a, const struct source_frame *b)
+{
+	return a->line == b->line && is_same_text(a->file, b->file) &&
+	       is_same_text(a->function, b->function);
+}
+
+static void show_frame(struct view *view, const struct source_frame *frame, size_t depth)
+{
+	struct page *page = &view->page;
+	const char *text = source_cache_line(page->sources, frame->file, frame->line);
+
+	if (!depth && (!frame->file || !frame->line))
+		return;
+	begin_line(view, NULL, NULL);
+	if (depth)
+		page_text(page, COLOUR_BLUE, depth > 1 ? "↳↳ " : "↳ ");
+	if (frame->file) {
+		page_place(page, COLOUR_CYAN, frame->file, frame->line);
+		page_tab(page, page->used + 2);
+	}
+	if (depth) {
+		page_name(page, COLOUR_BLUE, frame->function ?: UNKNOWN_LABEL);
+		page_tab(page, page->used + 2);
+	}
+	if (text)
+		page_source(page, COLOUR_CYAN, text, false);
+	page_end_line(page);
+}
+
+/* The function's own line, and below it the innermost inlined one; with -v, all between too. */
+static void show_source(struct view *view, const struct row *row)
+{
+	const struct row *previous = view->previous;
+	uint32_t count = row->frame_count, shared = 0;
+
+	while (previous && shared < MIN(count, previous->frame_count) &&
+	       is_same_line(&row->frames[count - 1 - shared],
+			    &previous->frames[previous->frame_count - 1 - shared]))
+		shared++;
+	/* On the way back from an inlined function, its caller is shown again. */
+	if (count && shared == count && previous->frame_count > count)
+		shared--;
+	for (uint32_t depth = shared; depth < count; depth++)
+		if (!depth || view->page.options->verbose ||
+		    (depth + 1 == count &&
+		     (!shared || !is_same_line(row->frames, previous->frames))))
+			show_frame(view, &row->frames[count - 1 - depth], depth);
+	view->previous = row;
+}
+
+static const struct source_frame *bare_new_place(struct view *view, const struct row *row)
+{
+	const struct source_frame *frame = row->frames;
+	const struct row *previous = view->previous;
+
+	if (row->frame_count != 1 || !frame->file || !frame->line ||
+	    (previous && (previous->frame_count > 1 ||
+			  (previous->frame_count && is_same_line(frame, previous->frames)))))
+		return NULL;
+	return source_cache_line(view->page.sources, frame->file, frame->line) ? NULL : frame;
+}
+
+static bool is_named_already(const struct view *view, const struct row *row,
+			     const struct call *call)
+{
+	return row->target_name &&
+	       !strcmp(row->target_name,
+		       function_label(view->listing->costs->profile, call->callee));
+}
+
+/* Where an indirect call or a stub led, or what interrupted the instruction. */
+static void show_callees(struct view *view, uint32_t index)
+{
+	const struct listing *listing = view->listing;
+	const struct call *calls = listing->calls.items;
+	size_t first = view->next_call;
+
+	while (first < listing->calls.count && calls[first].row < index)
+		first++;
+	for (view->next_call = first;
+	     view->next_call < listing->calls.count && calls[view->next_call].row == index;)
+		view->next_call++;
+
+	size_t count = view->next_call - first;
+	size_t shown = view->page.options->full ? count : MIN(count, MOST_CALLEES);
+
+	if (count == 1 && is_named_already(view, &listing->rows.items[index], &calls[first]))
+		return;
+	for (size_t i = 0; i < shown + (shown < count); i++) {
+		begin_line(view, NULL, NULL);
+		page_tab(&view->page, view->page.used + view->address_width + 6);
+		if (i == shown) {
+			page_format(&view->page, COLOUR_DIM, "→ %zu more", count - shown);
+		} else {
+			page_text(&view->page, COLOUR_DIM, "→ ");
+			if (count > 1)
+				page_format(&view->page, COLOUR_DIM, "%.2f%% ",
+					    percent_of(calls[first + i].cost->period,
+						       listing->total->period));
+			show_callee(&view->page, &calls[first + i]);
+		}
+		page_end_line(&view->page);
+	}
+}
+
+static void show_row(struct view *view, uint32_t index)
+{
+	struct page *page = &view->page;
+	const struct row *row = &view->listing->rows.items[index];
+	const struct loop *started = open_loop(view, index), *ended = NULL;
+	char address[24];
+
+	if (started) {
+		show_loop_start(view, started);
+		view->previous = NULL;
+	}
+
+	/* A place without its text is not worth a line of its own. */
+	const struct source_frame *remark = bare_new_place(view, row);
+
+	if (remark)
+		view->previous = row;
+	else
+		show_source(view, row);
+	for (unsigned i = 0; i < view->listing->lane_count; i++)
+		if (view->open[i] && view->open[i]->last_row == index)
+			ended = view->open[i];
+	page_costs(page, row->self, called_from(view, row));
+	show_lanes(view, ended ? "╰" : NULL, ended ? ended->lane : 0);
+	if (ended)
+		view->open[ended->lane] = NULL;
+	page_tab(page, page->used + 2);
+	snprintf(address, sizeof(address), "%*jx%s", (int)view->address_width,
+		 (uintmax_t)row->address, row->is_jumped_to ? ":" : "");
+
+	size_t column = page->used + view->address_width + 2;
+
+	page_text(page, row->is_jumped_to ? COLOUR_NONE : COLOUR_DIM, address);
+	page_tab(page, column);
+	show_instruction(page, row);
+	if (remark) {
+		page_tab(page, MAX(column + INSTRUCTION_WIDTH, page->used + 2));
+		page_place(page, COLOUR_CYAN, remark->file, remark->line);
+	}
+	page_end_line(page);
+	if (called_from(view, row))
+		show_callees(view, index);
+}
+
+/* What is folded away keeps its cost, so that the column still adds up. */
+static void show_fold(struct view *view, uint32_t first, uint32_t end)
+{
+	struct cost self[MOST_ANNOTATED_EVENTS] = { 0 }, called[MOST_ANNOTATED_EVENTS] = { 0 };
+	AUTO_OUTPUT struct output text = { 0 };
+
+	for (uint32_t i = first; i < end; i++)
+		open_loop(view, i);
+	for (unsigned i = 0; i < view->listing->lane_count; i++)
+		if (view->open[i] && view->open[i]->last_row < end)
+			view->open[i] = NULL;
+	sum_rows(view, first, end, self, called);
+	output_text(&text, "··· ");
+	write_counted(&text, end - first, "instruction");
+	begin_line(view, self, called);
+	page_text(&view->page, COLOUR_DIM, output_string(&text));
+	page_end_line(&view->page);
+	view->previous = NULL;
+}
+
+static void unfold(struct view *view, uint64_t first, uint64_t end)
+{
+	memset(view->is_shown + first, true, end - first);
+}
+
+static void choose_rows(struct view *view)
+{
+	const struct listing *listing = view->listing;
+	const struct page_options *options = view->page.options;
+	size_t count = listing->rows.count;
+
+	if (options->full || (count <= SHORT_FUNCTION && !options->percent_limit)) {
+		unfold(view, 0, count);
+		return;
+	}
+	VECTOR_EACH(part, &listing->parts) {
+		for (uint32_t i = part->first_row; i < part->end_row; i++) {
+			const struct row *row = &listing->rows.items[i];
+
+			if (page_is_hot(&view->page, row->self, called_from(view, row)))
+				unfold(view, i - MIN(i - part->first_row, CONTEXT),
+				       MIN(i + CONTEXT + 1, part->end_row));
+		}
+	}
+	VECTOR_EACH(loop, &listing->loops) {
+		size_t length = loop->last_row + 1 - loop->first_row;
+		bool is_hot = false;
+
+		for (size_t i = 0; length <= SHORT_LOOP && i < length; i++) {
+			const struct row *row = &listing->rows.items[loop->first_row + i];
+
+			is_hot |= page_is_hot(&view->page, row->self, called_from(view, row));
+		}
+		if (is_hot)
+			unfold(view, loop->first_row, loop->last_row + 1);
+	}
+}
+
+static void show_part(struct view *view, const struct part *part)
+{
+	view->previous = NULL;
+	for (uint32_t i = part->first_row, end; i < part->end_row; i = end) {
+		for (end = i + 1; end < part->end_row && view->is_shown[end] == view->is_shown[i];)
+			end++;
+		if (!view->is_shown[i] && end - i >= SHORTEST_FOLD)
+			show_fold(view, i, end);
+		else
+			for (uint32_t row = i; row < end; row++)
+				show_row(view, row);
+	}
+}
+
+void show_hits(struct page *page, const struct listing *listing)
+{
+	page_end_line(page);
+	page_text(page, COLOUR_BOLD, "Hits at each address");
+	page_end_line(page);
+	for (size_t i = 0; i <= listing->hits.count; i++) {
+		const struct hit *hit = i < listing->hits.count ? &listing->hits.items[i] : NULL;
+		const struct row *row = hit ? &listing->rows.items[hit->row] : NULL;
+
+		for (size_t event = 0; event < listing->costs->event_count; event++)
+			page_format(page, COLOUR_NONE, "%9ju",
+				    (uintmax_t)(hit ? hit->cost : listing->self)[event].samples);
+		if (hit)
+			page_format(page, COLOUR_NONE, "  0x%jx", (uintmax_t)hit->address);
+		else
+			page_text(page, COLOUR_BOLD, "  in all");
+		VECTOR_EACH(part, &listing->parts)
+			if (hit && hit->row >= part->first_row && hit->row < part->end_row)
+				page_format(page, COLOUR_NONE, "  %s+0x%jx",
+					    part == listing->parts.items ? "" : "cold",
+					    (uintmax_t)(hit->address - part->code.address));
+		if (hit && row->address != hit->address)
+			page_format(page, COLOUR_DIM, "  inside the instruction at 0x%jx",
+				    (uintmax_t)row->address);
+		page_end_line(page);
+	}
+	page_end_line(page);
+	page_attempts(page, &(struct file_attempt){ "Code from", listing->parts.items->code.file },
+		      1);
+}
+
+void show_listing(struct output *out, const struct listing *listing, struct source_cache *sources,
+		  const struct page_options *options)
+{
+	const struct code *code = &listing->parts.items->code;
+	AUTO_FREE bool *is_shown = xcalloc(listing->rows.count + 1, sizeof(bool));
+	struct view view = { { out, options, listing->costs, sources, listing->self,
+			       listing->total },
+			     listing,
+			     is_shown };
+	struct page *page = &view.page;
+
+	VECTOR_EACH(part, &listing->parts)
+		view.address_width = MAX(
+			view.address_width,
+			(size_t)snprintf(NULL, 0, "%jx",
+					 (uintmax_t)(part->code.address + part->code.size - 1)));
+	VECTOR_EACH(row, &listing->rows)
+		if (called_from(&view, row))
+			page->second_title = "Calls";
+	page_heading(page, code->name, binary_label(listing->costs->profile, listing->binary), "");
+	show_hottest(page, listing);
+	choose_rows(&view);
+	VECTOR_EACH(part, &listing->parts) {
+		AUTO_OUTPUT struct output title = { 0 };
+
+		if (part == listing->parts.items)
+			output_text(&title, listing->objdump_error ? "Addresses" : "Instructions");
+		else
+			write_short_name(&title, part->code.name);
+		page_titles(page, output_string(&title));
+		show_part(&view, part);
+	}
+	if (options->verbose)
+		show_hits(page, listing);
+	page_footing(page, code->binary);
+}

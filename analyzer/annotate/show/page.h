@@ -1,0 +1,59 @@
+/* What the two text views share: the heading, the columns of costs, and lines that fit. */
+#pragma once
+
+#include "analyzer/annotate/costs.h"
+#include "analyzer/annotate/source_cache.h"
+#include "formats/table/text.h"
+
+enum {
+	MOST_SUMMARY_LINES = 5
+};
+
+struct page_options {
+	struct text_style style;
+	bool full;	   /* nothing is folded */
+	bool with_samples; /* beside each percentage */
+	bool with_periods;
+	bool verbose;
+	double percent_limit; /* lines below it are folded as if they had no cost */
+};
+
+struct page {
+	struct output *out;
+	const struct page_options *options;
+	const struct stack_costs *costs;
+	struct source_cache *sources;
+	/* The wholes of the two columns that each event has. Without a title, there is no second.
+	 */
+	const struct cost *self, *total;
+	const char *second_title;
+
+	size_t used, blanks; /* in this line; blanks are owed until something follows them */
+};
+
+/* Each of these adds to the line. Text is escaped, and cut at the edge of a terminal. */
+void page_text(struct page *page, enum colour colour, const char *text);
+void page_format(struct page *page, enum colour colour, const char *format, ...) PRINTF_LIKE(3);
+/* Shortened, if it is long. */
+void page_name(struct page *page, enum colour colour, const char *name);
+/* With tabs expanded, or without its indentation. */
+void page_source(struct page *page, enum colour colour, const char *text, bool keep_indent);
+/* "file.c:12", marked if the file is not what was compiled. */
+void page_place(struct page *page, enum colour colour, const char *file, uint32_t line);
+/* At least one blank, and on to that column. */
+void page_tab(struct page *page, size_t column);
+/* The columns of all events. Either may be NULL. */
+void page_costs(struct page *page, const struct cost *self, const struct cost *second);
+void page_end_line(struct page *page);
+
+/* Whether a line with these costs, of which either may be NULL, is worth unfolding. */
+bool page_is_hot(const struct page *page, const struct cost *self, const struct cost *second);
+
+/* The function, its share of each event, and what the percentages refer to. */
+void page_heading(struct page *page, const char *name, const char *binary, const char *remark);
+/* An empty line, then the titles of the columns and `rest`. */
+void page_titles(struct page *page, const char *rest);
+/* For -v: a line for each place that was tried. */
+void page_attempts(struct page *page, const struct file_attempt *attempts, size_t count);
+/* For -v: the same for the binary, which may be NULL, and for each source file. */
+void page_footing(struct page *page, struct binary *binary);

@@ -1,0 +1,130 @@
+#include <inttypes.h>
+
+#include "analyzer/annotate/show/show.h"
+#include "formats/profile/labels.h"
+
+/* What a row of either view has. */
+struct entry {
+	const struct row *row; /* NULL for a source line */
+	struct cost self, total;
+	const char *file, *symbol;
+	uint32_t line;
+};
+
+struct tabulation {
+	struct table *table;
+	const struct stack_costs *costs;
+	struct source_cache *sources;
+	struct extra_columns extra;
+	binary_id binary;
+	struct cost self, total;
+};
+
+static void add_columns(struct table *table, struct extra_columns extra)
+{
+	const struct {
+		const char *name;
+		bool is_wanted;
+	} columns[] = {
+		{ "address", true },
+		{ "samples", true },
+		{ "period", true },
+		{ "percent", true },
+		{ "instruction", true },
+		{ "file", true },
+		{ "line", true },
+		{ "total_samples", extra.totals },
+		{ "total_period", extra.totals },
+		{ "total_percent", extra.totals },
+		{ "dso", extra.functions },
+		{ "symbol", extra.functions },
+		{ "source", extra.source },
+	};
+
+	if (table->columns.count)
+		return;
+	for (size_t i = 0; i < COUNT_OF(columns); i++)
+		if (columns[i].is_wanted)
+			table_add_column(table, columns[i].name, NULL, 0);
+}
+
+static void add_cost(const struct tabulation *tabulation, struct cost cost, struct cost whole)
+{
+	const struct stack_costs *costs = tabulation->costs;
+
+	table_add_unsigned(tabulation->table, cost.samples);
+	table_add_decimal(tabulation->table, cost.period,
+			  costs->profile->events.items[costs->events[0]].decimals);
+	table_add_percent(tabulation->table, percent_of(cost.period, whole.period));
+}
+
+static void add_entry(const struct tabulation *tabulation, const struct entry *entry)
+{
+	struct table *table = tabulation->table;
+	AUTO_OUTPUT struct output instruction = { 0 };
+
+	if (entry->row) {
+		table_add_format(table, "0x%" PRIx64, entry->row->address);
+		write_instruction(&instruction, entry->row);
+	} else {
+		table_add_empty(table);
+	}
+	add_cost(tabulation, entry->self, tabulation->self);
+	table_add_text(table, instruction.size ? output_string(&instruction) : NULL);
+	table_add_text(table, entry->file && *entry->file ? entry->file : NULL);
+	if (entry->line)
+		table_add_unsigned(table, entry->line);
+	else
+		table_add_empty(table);
+	if (tabulation->extra.totals)
+		add_cost(tabulation, entry->total, tabulation->total);
+	if (tabulation->extra.functions) {
+		table_add_text(table, binary_label(tabulation->costs->profile, tabulation->binary));
+		table_add_text(table, entry->symbol);
+	}
+	if (tabulation->extra.source)
+		table_add_text(table,
+			       source_cache_line(tabulation->sources, entry->file, entry->line));
+}
+
+void tabulate_listing(struct table *table, const struct listing *listing,
+		      struct source_cache *sources, struct extra_columns extra)
+{
+	struct tabulation tabulation = { table,		  listing->costs, sources,	  extra,
+					 listing->binary, *listing->self, *listing->total };
+
+	add_columns(table, extra);
+	VECTOR_EACH(part, &listing->parts) {
+		for (uint32_t i = part->first_row; i < part->end_row; i++) {
+			const struct row *row = &listing->rows.items[i];
+			struct entry entry = { row, .symbol = part->code.name };
+
+			if (row->self)
+				entry.self = *row->self;
+			if (row->total)
+				entry.total = *row->total;
+			if (row->frame_count) {
+				entry.file = row->frames->file;
+				entry.line = row->frames->line;
+			}
+			add_entry(&tabulation, &entry);
+		}
+	}
+}
+
+void tabulate_line_costs(struct table *table, const struct line_costs *lines,
+			 struct source_cache *sources, struct extra_columns extra)
+{
+	const struct catalogue *catalogue = lines->catalogue;
+	const struct catalogue_entry *function = &catalogue->entries.items[lines->entry];
+	struct tabulation tabulation = { table,	       catalogue->costs, sources,
+					 extra,	       function->binary, *lines->self,
+					 *lines->total };
+
+	add_columns(table, extra);
+	VECTOR_EACH(line, &lines->lines)
+		add_entry(&tabulation,
+			  &(struct entry){ NULL, *line->self, *line->total,
+					   catalogue_text(catalogue, line->file),
+					   catalogue_text(catalogue, function->name), line->line });
+}

@@ -1,0 +1,15 @@
+/* Running another program: with no shell, for a limited time, and with limited output. */
+#pragma once
+
+#include "base/output.h"
+
+struct child_request {
+	const char *const *arguments; /* ending in NULL; the first is looked for on the PATH */
+	int input;		      /* becomes its standard input */
+	unsigned most_seconds;
+	size_t most_bytes;
+};
+
+/* Collects its standard output. `was_absent` is set if there is no such program. */
+MUST_USE struct error *child_run(const struct child_request *request, struct output *printed,
+				 bool *was_absent);

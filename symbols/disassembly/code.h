@@ -1,0 +1,85 @@
+/*
+ * The machine code behind a binary's names. All addresses here are the binary's own, as
+ * binary_resolve() gives them, and it must have been asked about the binary before.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "symbols/binary.h"
+
+enum {
+	CODE_LARGEST = 16 << 20
+};
+
+/* In ELF's terms. */
+struct code_machine {
+	uint16_t number;
+	bool is_64_bit, is_big_endian;
+	uint32_t flags;
+};
+
+/* A place in a module's code that is filled in only when the module is loaded. */
+struct relocation {
+	uint64_t address; /* the sort key */
+	const char *name; /* NULL if it refers to no function or variable by name */
+};
+
+/* One symbol's code. Strings live as long as the binary. */
+struct code {
+	struct binary *binary;
+	uint64_t address, size;
+	uint64_t position; /* of its first byte */
+	const char *name, *linkage_name;
+
+	/* From code_read(). */
+	uint8_t *bytes;
+	const char *file;
+	struct code_machine machine;
+	bool is_thumb;
+	bool was_replaced; /* other JIT code had the same name and address at another time */
+	VECTOR(struct relocation) relocations;
+};
+
+/* The symbol with that name which starts at `address`. Fails only if there is none. */
+MUST_USE struct error *code_locate(struct binary *binary, uint64_t address,
+				   const char *linkage_name, struct code *code);
+/* `kcore` is a copy of the kernel's memory that the user has named, or NULL. */
+MUST_USE struct error *code_read(struct code *code, const char *kcore);
+void code_free(struct code *code);
+
+/* The position of an address that `code` refers to. False if it is outside the binary. */
+bool code_position_of(const struct code *code, uint64_t address, uint64_t *position);
+
+/* The length of a linkage name without the ".cold" or ".cold.N" that ends it, if one does. */
+size_t length_without_cold(const char *linkage_name);
+
+struct code_relative {
+	uint64_t address;
+	const char *linkage_name;
+};
+typedef VECTOR(struct code_relative) code_relatives;
+
+/*
+ * Appends the other parts that the compiler split the function into, whether hot or cold. False if
+ * there is no symbol table to tell.
+ */
+bool code_find_relatives(const struct code *code, code_relatives *relatives);
+
+/* An address that code refers to. The caller sets `address` and zeros the rest. */
+struct reference {
+	uint64_t address; /* the sort key */
+	const char *name; /* NULL if nothing is known to be there */
+	uint64_t offset;
+};
+
+/* Names sorted references: functions, stubs, variables, and the slots of the offset table. */
+void code_name_references(const struct code *code, struct reference *references, size_t count);
+
+/* What a source file must agree with to be the one that was compiled. */
+struct source_proof {
+	const uint8_t *checksum; /* its MD5, or NULL */
+	struct timespec built;	 /* it was not changed after this; 0 if unknown */
+};
+
+/* `path` is one that binary_resolve() has given. */
+struct source_proof binary_source_proof(struct binary *binary, const char *path);

@@ -1,0 +1,158 @@
+#include "symbols/disassembly/disassembly.h"
+
+#include <ctype.h>
+
+#include "base/file.h"
+#include "symbols/disassembly/child.h"
+#include "symbols/disassembly/object_file.h"
+
+enum {
+	/* For a byte of code; an instruction of one byte prints about 30. */
+	MOST_PRINTED = 200,
+	LONGEST_INSTRUCTION = 1000
+};
+
+void disassembly_free(struct disassembly *disassembly)
+{
+	vector_free(&disassembly->instructions);
+	arena_free(&disassembly->texts);
+}
+
+/* Turns each run of blanks into one, and drops those at the ends. Returns the new length. */
+static size_t squeeze(char *text)
+{
+	size_t length = 0;
+
+	for (const char *at = text; *at && length < LONGEST_INSTRUCTION; at++)
+		if (*at != ' ' && *at != '\t')
+			text[length++] = *at;
+		else if (length && text[length - 1] != ' ')
+			text[length++] = ' ';
+	length -= length && text[length - 1] == ' ';
+	text[length] = '\0';
+	return length;
+}
+
+/* Cuts "4005d0 <_code_+0x10>" out of the text, and the "#" or "@" that makes a remark of it. */
+static void take_target(char *text, struct instruction *instruction)
+{
+	char *mark = strstr(text, " <" OBJECT_SYMBOL), *number = mark;
+	const char *end = mark ? strchr(mark, '>') : NULL;
+
+	if (!end)
+		return;
+	while (number > text && isxdigit((unsigned char)number[-1]))
+		number--;
+	if (number == mark)
+		return;
+	instruction->target = strtoull(number, NULL, 16);
+	instruction->has_target = true;
+	if (number - text >= 2 && !strncmp(number - 2, "0x", 2))
+		number -= 2;
+	instruction->target_is_remark =
+		number - text >= 3 && number[-3] == ' ' && strchr("#@;", number[-2]);
+	if (instruction->target_is_remark)
+		number -= 3;
+	instruction->target_at = (uint32_t)(number - text);
+	memmove(number, end + 1, strlen(end));
+}
+
+static void classify(struct code_machine machine, const char *text, struct instruction *instruction)
+{
+	const char *word = text;
+	size_t length = strcspn(word, " ");
+
+	while (word[length] && machine_is_prefix(machine, word, length)) {
+		word += length + 1;
+		length = strcspn(word, " ");
+	}
+	instruction->mnemonic_length = (uint32_t)((size_t)(word - text) + length);
+	instruction->flow = machine_flow(machine, word, length,
+					 instruction->has_target && !instruction->target_is_remark);
+}
+
+/* "  4005d0:\tmov %rsp,%rbp". Other lines are headings. */
+static void parse_line(const struct code *code, char *line, struct disassembly *result)
+{
+	char *text;
+	struct instruction instruction = { .address = strtoull(line, &text, 16) };
+
+	if (text == line || *text++ != ':' || instruction.address - code->address >= code->size ||
+	    (result->instructions.count &&
+	     instruction.address <= VECTOR_LAST(&result->instructions).address) ||
+	    !squeeze(text))
+		return;
+	take_target(text, &instruction);
+	classify(code->machine, text, &instruction);
+	instruction.text = arena_string(&result->texts, text, strlen(text));
+	VECTOR_PUSH(&result->instructions, instruction);
+}
+
+struct error *disassembly_parse(const struct code *code, char *printed, size_t size,
+				struct disassembly *result)
+{
+	struct lines lines = lines_over(printed, size);
+
+	for (char *line; (line = lines_next(&lines, NULL));)
+		parse_line(code, line, result);
+	if (result->instructions.count && result->instructions.items[0].address == code->address)
+		return NULL;
+	disassembly_free(result);
+	return error_new("printed no instruction for the first byte of the code");
+}
+
+static struct error *run_objdump(const struct code *code, const char *program,
+				 const struct objdump_options *options, struct disassembly *result,
+				 bool *was_absent)
+{
+	const char *arguments[] = { program,	    "-d",
+				    "-z",	    "--no-show-raw-insn",
+				    "/dev/stdin",   options->style ? "-M" : NULL,
+				    options->style, NULL };
+	AUTO_CLOSE int file = -1;
+	AUTO_OUTPUT struct output printed = { 0 };
+
+	TRY(object_file_write(code, &file));
+	TRY(child_run(&(struct child_request){ arguments, file, options->most_seconds,
+					       (code->size + 4096) * MOST_PRINTED },
+		      &printed, was_absent));
+	output_string(&printed);
+	return error_prefix(disassembly_parse(code, printed.bytes, printed.size, result), "%s",
+			    program);
+}
+
+static struct error *lack_of_cross_objdump(const char *triplet)
+{
+	AUTO_FREE char *package = xstrdup(triplet);
+
+	for (char *at = package; (at = strchr(at, '_'));)
+		*at = '-';
+	return error_new("%s-objdump was not found; the package binutils-%s has it, or give "
+			 "--objdump PROGRAM",
+			 triplet, package);
+}
+
+struct error *disassemble(const struct code *code, const struct objdump_options *options,
+			  struct disassembly *result)
+{
+	const char *triplet =
+		machine_is_native(code->machine) ? NULL : machine_triplet(code->machine);
+	AUTO_FREE char *cross = triplet ? xasprintf("%s-objdump", triplet) : NULL;
+	bool was_absent = false;
+	struct error *error = run_objdump(code, options->program ?: cross ?: "objdump", options,
+					  result, &was_absent);
+
+	if (!was_absent)
+		return error;
+	error_free(error);
+	if (options->program || !cross)
+		return error_new("%s was not found; the package binutils has objdump",
+				 options->program ?: "objdump");
+
+	/* The plain one may have been built for every processor. */
+	error = run_objdump(code, "objdump", options, result, &was_absent);
+	if (!error)
+		return NULL;
+	error_free(error);
+	return lack_of_cross_objdump(triplet);
+}

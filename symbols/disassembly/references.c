@@ -1,0 +1,229 @@
+/* The names of what code refers to, and the other parts of a split function. */
+#include "base/parallel.h"
+#include "base/sort.h"
+#include "symbols/binary_state.h"
+#include "symbols/demangle.h"
+#include "symbols/disassembly/code.h"
+#include "symbols/disassembly/relocations.h"
+
+/* The fullest table of a linked file. */
+static struct elf_symbols symbols_of(const struct binary *binary)
+{
+	const struct elf_file *file = binary->files.symbols ?: binary->files.code;
+
+	if (!file || file->header.e_type == ET_REL || binary->kernel_list)
+		return (struct elf_symbols){ 0 };
+	return elf_symbols_in(file,
+			      elf_file_section_of_type(
+				      file, binary->files.symbols ? SHT_SYMTAB : SHT_DYNSYM, NULL));
+}
+
+size_t length_without_cold(const char *linkage_name)
+{
+	for (const char *cold = linkage_name; (cold = strstr(cold, ".cold")); cold++) {
+		const char *rest = cold + strlen(".cold");
+
+		if (!*rest || (*rest == '.' && !rest[1 + strspn(rest + 1, "0123456789")]))
+			return (size_t)(cold - linkage_name);
+	}
+	return strlen(linkage_name);
+}
+
+#define NO_OBJECT_FILE SIZE_MAX
+
+struct namesake {
+	struct code_relative symbol;
+	size_t object_file; /* the index of the file's symbol, for a local one */
+	bool is_cold;
+};
+typedef VECTOR(struct namesake) namesake_vector;
+
+static void list_namesakes(const struct code *code, namesake_vector *namesakes)
+{
+	struct elf_symbols symbols = symbols_of(code->binary);
+	size_t length = length_without_cold(code->linkage_name), object_file = NO_OBJECT_FILE;
+
+	for (size_t i = 0; i < symbols.count; i++) {
+		GElf_Sym symbol;
+		const char *name = elf_symbols_get(&symbols, i, &symbol, NULL);
+
+		if (name && GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+			object_file = *name ? i : NO_OBJECT_FILE;
+		else if (name && symbol.st_shndx && !strncmp(name, code->linkage_name, length) &&
+			 length_without_cold(name) == length)
+			VECTOR_PUSH(namesakes,
+				    { { symbol.st_value & ~(uint64_t)code->is_thumb, name },
+				      GELF_ST_BIND(symbol.st_info) == STB_LOCAL ? object_file
+										: NO_OBJECT_FILE,
+				      name[length] });
+	}
+}
+
+/* A cold part is local: it is of the namesake in its own object file, or else the global one's. */
+static const struct namesake *owner_of(const namesake_vector *namesakes,
+				       const struct namesake *part)
+{
+	const struct namesake *global = NULL, *any = NULL;
+	size_t count = 0;
+
+	if (!part->is_cold)
+		return part;
+	VECTOR_EACH(other, namesakes) {
+		if (other->is_cold)
+			continue;
+		if (other->object_file == part->object_file)
+			return other;
+		if (other->object_file == NO_OBJECT_FILE)
+			global = other;
+		any = other;
+		count++;
+	}
+	return count == 1 ? any : global;
+}
+
+enum {
+	MOST_NAMESAKES = 4096
+};
+
+bool code_find_relatives(const struct code *code, code_relatives *relatives)
+{
+	LOCK_SCOPE(&code->binary->lock);
+	AUTO_VECTOR namesake_vector namesakes = { 0 };
+	const struct namesake *owner = NULL;
+
+	list_namesakes(code, &namesakes);
+	namesakes.count = MIN(namesakes.count, MOST_NAMESAKES);
+	VECTOR_EACH(namesake, &namesakes)
+		if (!owner && namesake->symbol.address == code->address)
+			owner = owner_of(&namesakes, namesake);
+	VECTOR_EACH(namesake, &namesakes)
+		if (owner && namesake->symbol.address != code->address &&
+		    owner_of(&namesakes, namesake) == owner)
+			VECTOR_PUSH(relatives, namesake->symbol);
+	return namesakes.count;
+}
+
+struct naming {
+	struct binary *binary;
+	struct reference *references;
+	size_t count;
+	/* For each reference, the address to look for a function at. */
+	uint64_t *destinations;
+	GElf_Shdr offset_table;
+};
+
+static const char *readable(struct binary *binary, const char *name)
+{
+	AUTO_OUTPUT struct output text = { 0 };
+
+	if (binary->symbolizer->places.options->no_demangle || !demangle(&text, name))
+		return name;
+	return arena_string(&binary->log.text, text.bytes, text.size);
+}
+
+static size_t first_reference_from(const struct naming *naming, uint64_t address)
+{
+	return address ? count_keys_up_to(naming->references, naming->count,
+					  sizeof(*naming->references), address - 1)
+		       : 0;
+}
+
+static void name_variables(struct naming *naming)
+{
+	struct elf_symbols symbols = symbols_of(naming->binary);
+	/* Symbols can all cover every reference. */
+	size_t steps_left = 16 * naming->count;
+
+	for (size_t i = 0; i < symbols.count; i++) {
+		GElf_Sym symbol;
+		const char *name = elf_symbols_get(&symbols, i, &symbol, NULL);
+
+		if (!name || GELF_ST_TYPE(symbol.st_info) != STT_OBJECT || !symbol.st_shndx)
+			continue;
+		for (size_t at = first_reference_from(naming, symbol.st_value), first = at;
+		     at < naming->count && steps_left &&
+		     naming->references[at].address - symbol.st_value < symbol.st_size;
+		     at++, steps_left--) {
+			if (at == first)
+				name = readable(naming->binary, name);
+			naming->references[at].name = name;
+			naming->references[at].offset =
+				naming->references[at].address - symbol.st_value;
+		}
+	}
+}
+
+static void name_slot(void *context, const GElf_Rela *entry, const char *name)
+{
+	struct naming *naming = context;
+
+	if (entry->r_offset - naming->offset_table.sh_addr >= naming->offset_table.sh_size)
+		return;
+
+	size_t at = first_reference_from(naming, entry->r_offset);
+
+	if (at == naming->count || naming->references[at].address != entry->r_offset)
+		return;
+	if (name)
+		naming->references[at].name = readable(naming->binary, name);
+	else if (entry->r_addend)
+		naming->destinations[at] = (uint64_t)entry->r_addend;
+}
+
+static void name_data(struct naming *naming)
+{
+	LOCK_SCOPE(&naming->binary->lock);
+	const struct elf_file *file = naming->binary->files.code;
+	static const char *const tables[] = { ".got", ".got.plt" };
+
+	name_variables(naming);
+	for (size_t i = 0; file && i < COUNT_OF(tables); i++) {
+		GElf_Shdr *table = &naming->offset_table;
+
+		if (elf_file_section(file, tables[i], table) &&
+		    first_reference_from(naming, table->sh_addr) !=
+			    first_reference_from(naming, table->sh_addr + table->sh_size))
+			relocations_visit(file, RELOCATIONS_AT_LOAD_TIME, name_slot, naming);
+	}
+}
+
+/* A loaded module also calls the kernel and other modules, which the same list names. */
+static void name_in_kernel(struct binary *binary, struct reference *reference)
+{
+	LOCK_SCOPE(&binary->lock);
+	const struct kernel_list *list = binary->kernel_list;
+
+	if (!list || reference->name)
+		return;
+
+	uint64_t listed = reference->address - list->slide;
+	struct symbol symbol = kernel_list_find(list, NULL, listed, &binary->log.text);
+
+	reference->name = symbol.name;
+	reference->offset = listed - symbol.start;
+}
+
+void code_name_references(const struct code *code, struct reference *references, size_t count)
+{
+	AUTO_FREE uint64_t *destinations = xcalloc(count + 1, sizeof(*destinations));
+	AUTO_VECTOR VECTOR(struct resolution) places = { 0 };
+	uint64_t position;
+
+	for (size_t i = 0; i < count; i++)
+		destinations[i] = references[i].address;
+	name_data(&(struct naming){ code->binary, references, count, destinations });
+	for (size_t i = 0; i < count; i++)
+		if (!references[i].name && code_position_of(code, destinations[i], &position))
+			VECTOR_PUSH(&places, { .position = position, .tag = (uint32_t)i });
+	VECTOR_SORT_BY_KEY(&places);
+	binary_resolve(code->binary, places.items, places.count, 0, 1);
+	VECTOR_EACH(place, &places) {
+		struct reference *reference = &references[place->tag];
+
+		if (place->address == destinations[place->tag]) {
+			reference->name = place->symbol;
+			reference->offset = place->address - place->symbol_start;
+		}
+		name_in_kernel(code->binary, reference);
+	}
+}

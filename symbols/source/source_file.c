@@ -1,0 +1,154 @@
+#include "symbols/source/source_file.h"
+
+#include <md5.h>
+
+struct finder {
+	struct source_file *file;
+	struct source_proof proof;
+};
+
+static enum source_state judge(const struct file_contents *contents, const struct stat *status,
+			       const struct source_proof *proof)
+{
+	const struct timespec *changed = &status->st_mtim, *built = &proof->built;
+	uint8_t checksum[MD5_DIGEST_LENGTH];
+	MD5_CTX context;
+
+	if (!proof->checksum)
+		return built->tv_sec && (COMPARE(changed->tv_sec, built->tv_sec)
+						 ?: COMPARE(changed->tv_nsec, built->tv_nsec)) > 0
+			       ? SOURCE_NEWER
+			       : SOURCE_SAME;
+	MD5Init(&context);
+	MD5Update(&context, (const uint8_t *)contents->bytes, contents->size);
+	MD5Final(checksum, &context);
+	return memcmp(checksum, proof->checksum, sizeof(checksum)) ? SOURCE_DIFFERS : SOURCE_SAME;
+}
+
+static struct error *read_text(const char *path, struct file_contents *contents,
+			       struct stat *status)
+{
+	AUTO_CLOSE int descriptor = -1;
+
+	TRY(file_open_regular(path, &descriptor, status));
+	/* The files of /proc have no size. Reading some would wait, or take what is in them. */
+	if (!status->st_size)
+		return error_new("empty");
+	if (status->st_size > SOURCE_LARGEST)
+		return error_new("larger than the limit of %d bytes", SOURCE_LARGEST);
+	TRY(file_read_rest(descriptor, SOURCE_LARGEST, contents));
+	return memchr(contents->bytes, 0, contents->size) ? error_new("not text") : NULL;
+}
+
+static void try_path(struct finder *finder, const char *folder, const char *rest)
+{
+	static const char *const outcomes[] = {
+		[SOURCE_SAME] = "used for source",
+		[SOURCE_NEWER] = "newer than the binary",
+		[SOURCE_DIFFERS] = "its checksum is not that of what was compiled",
+	};
+	struct source_file *file = finder->file;
+
+	if (file->state == SOURCE_SAME)
+		return;
+
+	bool needs_slash = *folder && *rest && *rest != '/' && folder[strlen(folder) - 1] != '/';
+	AUTO_FREE char *path = xasprintf("%s%s%s", folder, needs_slash ? "/" : "", rest);
+	AUTO(file_contents_free) struct file_contents contents = { 0 };
+	struct stat status;
+
+	if (search_log_failed(&file->log, path, read_text(path, &contents, &status)))
+		return;
+
+	enum source_state state = judge(&contents, &status, &finder->proof);
+	const char *kept = search_log_note(&file->log, path, outcomes[state]);
+
+	if (state < file->state) {
+		struct file_contents worse = file->contents;
+
+		file->contents = contents;
+		contents = worse;
+		file->state = state;
+		file->path = kept;
+	}
+}
+
+/* OLD must be whole components of the path. */
+static void try_map(struct finder *finder, const char *recorded, const char *map)
+{
+	size_t length = strcspn(map, "=");
+	const char *new = map + length + (map[length] == '=');
+
+	while (length && map[length - 1] == '/')
+		length--;
+	if (!strncmp(recorded, map, length) && (!recorded[length] || recorded[length] == '/'))
+		try_path(finder, new, recorded + length + (recorded[length] == '/'));
+}
+
+/* The whole path below `folder`, then less and less of it. */
+static void try_directory(struct finder *finder, const char *recorded, const char *folder)
+{
+	for (const char *rest = recorded; rest; rest = strchr(rest, '/')) {
+		rest += strspn(rest, "/");
+		if (*rest && strncmp(rest, "./", 2) != 0 && !strstr(rest, "../"))
+			try_path(finder, folder, rest);
+	}
+}
+
+/* "./build/../src/a.c" is "./src/a.c", also where no folder "build" exists. */
+static char *without_detours(const char *path)
+{
+	char *plain = xstrdup(path);
+
+	for (char *up = plain; (up = strstr(up, "/../"));) {
+		char *start = up;
+
+		while (start > plain && start[-1] != '/')
+			start--;
+		if (strspn(start, ".") >= (size_t)(up - start)) {
+			up += strlen("/..");
+			continue;
+		}
+		memmove(start, up + 4, strlen(up + 4) + 1);
+		up = start > plain ? start - 1 : plain;
+	}
+	return plain;
+}
+
+void source_file_find(struct source_file *file, const char *recorded, struct source_proof proof,
+		      const struct source_options *options)
+{
+	struct finder finder = { file, proof };
+	AUTO_FREE char *plain = without_detours(recorded);
+	bool has_detours = strcmp(plain, recorded) != 0;
+
+	*file = (struct source_file){ SOURCE_ABSENT };
+	VECTOR_EACH(map, &options->maps) {
+		try_map(&finder, plain, *map);
+		if (has_detours)
+			try_map(&finder, recorded, *map);
+	}
+	VECTOR_EACH(folder, &options->directories)
+		try_directory(&finder, plain, *folder);
+	/* Dates change with copying, so they do not overrule the user. */
+	if (file->state > SOURCE_NEWER && options->symfs)
+		try_path(&finder, options->symfs, plain);
+	if (file->state > SOURCE_NEWER)
+		try_path(&finder, "", recorded);
+	if (file->state > SOURCE_NEWER && has_detours)
+		try_path(&finder, "", plain);
+	if (file->state == SOURCE_ABSENT)
+		return;
+
+	struct lines lines = lines_over(file->contents.bytes, file->contents.size);
+
+	for (const char *line; (line = lines_next(&lines, NULL));)
+		VECTOR_PUSH(&file->lines, line);
+}
+
+void source_file_free(struct source_file *file)
+{
+	search_log_free(&file->log);
+	file_contents_free(&file->contents);
+	vector_free(&file->lines);
+}
