@@ -2,13 +2,14 @@
 #include <stdio.h>
 
 #include "analyzer/annotate/show/show.h"
+#include "analyzer/compare/names.h"
 #include "formats/profile/labels.h"
 #include "formats/table/amounts.h"
 
 enum {
 	CONTEXT = 3,	     /* instructions on each side of a hot one */
-	SHORTEST_FOLD = 12,  /* fewer are not worth a line about them */
-	SHORT_FUNCTION = 48, /* is shown whole */
+	SHORTEST_FOLD = 20,  /* fewer are not worth a line about them */
+	SHORT_FUNCTION = 64, /* is shown whole */
 	SHORT_LOOP = 64,     /* likewise, if it is hot */
 	MOST_CALLEES = 4,
 	MNEMONIC_WIDTH = 7,
@@ -17,7 +18,7 @@ enum {
 };
 
 /* In percent. Timer interrupts land everywhere, and say nothing about the instruction. */
-#define LEAST_INTERRUPTION 0.5
+#define LEAST_INTERRUPTION 2
 
 struct view {
 	struct page page;
@@ -193,7 +194,11 @@ static void show_frame(struct view *view, const struct source_frame *frame, size
 		page_tab(page, page->used + 2);
 	}
 	if (depth) {
-		page_name(page, COLOUR_BLUE, frame->function ?: UNKNOWN_LABEL);
+		const char *name = frame->function ?: UNKNOWN_LABEL;
+		struct name_part stem = name_stem(name);
+		AUTO_FREE char *bare = xstrndup(name + stem.start, stem.length);
+
+		page_name(page, COLOUR_BLUE, bare);
 		page_tab(page, page->used + 2);
 	}
 	if (text)
@@ -391,37 +396,6 @@ static void show_part(struct view *view, const struct part *part)
 			for (uint32_t row = i; row < end; row++)
 				show_row(view, row);
 	}
-}
-
-void show_hits(struct page *page, const struct listing *listing)
-{
-	page_end_line(page);
-	page_text(page, COLOUR_BOLD, "Hits at each address");
-	page_end_line(page);
-	for (size_t i = 0; i <= listing->hits.count; i++) {
-		const struct hit *hit = i < listing->hits.count ? &listing->hits.items[i] : NULL;
-		const struct row *row = hit ? &listing->rows.items[hit->row] : NULL;
-
-		for (size_t event = 0; event < listing->costs->event_count; event++)
-			page_format(page, COLOUR_NONE, "%9ju",
-				    (uintmax_t)(hit ? hit->cost : listing->self)[event].samples);
-		if (hit)
-			page_format(page, COLOUR_NONE, "  0x%jx", (uintmax_t)hit->address);
-		else
-			page_text(page, COLOUR_BOLD, "  in all");
-		VECTOR_EACH(part, &listing->parts)
-			if (hit && hit->row >= part->first_row && hit->row < part->end_row)
-				page_format(page, COLOUR_NONE, "  %s+0x%jx",
-					    part == listing->parts.items ? "" : "cold",
-					    (uintmax_t)(hit->address - part->code.address));
-		if (hit && row->address != hit->address)
-			page_format(page, COLOUR_DIM, "  inside the instruction at 0x%jx",
-				    (uintmax_t)row->address);
-		page_end_line(page);
-	}
-	page_end_line(page);
-	page_attempts(page, &(struct file_attempt){ "Code from", listing->parts.items->code.file },
-		      1);
 }
 
 void show_listing(struct output *out, const struct listing *listing, struct source_cache *sources,

@@ -1,4 +1,4 @@
-/* The summary above a listing: its dearest source lines, or instructions, and its dearest calls. */
+/* Summaries of a listing: its dearest lines and calls, and its hits at each exact address. */
 #include "analyzer/annotate/show/show.h"
 #include "base/sort.h"
 #include "formats/profile/labels.h"
@@ -118,4 +118,35 @@ void show_hottest(struct page *page, const struct listing *listing)
 {
 	show_hottest_lines(page, listing);
 	show_hottest_calls(page, listing);
+}
+
+void show_hits(struct page *page, const struct listing *listing)
+{
+	page_end_line(page);
+	page_text(page, COLOUR_BOLD, "Hits at each address");
+	page_end_line(page);
+	for (size_t i = 0; i <= listing->hits.count; i++) {
+		const struct hit *hit = i < listing->hits.count ? &listing->hits.items[i] : NULL;
+		const struct row *row = hit ? &listing->rows.items[hit->row] : NULL;
+
+		for (size_t event = 0; event < listing->costs->event_count; event++)
+			page_format(page, COLOUR_NONE, "%9ju",
+				    (uintmax_t)(hit ? hit->cost : listing->self)[event].samples);
+		if (hit)
+			page_format(page, COLOUR_NONE, "  0x%jx", (uintmax_t)hit->address);
+		else
+			page_text(page, COLOUR_BOLD, "  in all");
+		VECTOR_EACH(part, &listing->parts)
+			if (hit && hit->row >= part->first_row && hit->row < part->end_row)
+				page_format(page, COLOUR_NONE, "  %s+0x%jx",
+					    part == listing->parts.items ? "" : "cold",
+					    (uintmax_t)(hit->address - part->code.address));
+		if (hit && row->address != hit->address)
+			page_format(page, COLOUR_DIM, "  inside the instruction at 0x%jx",
+				    (uintmax_t)row->address);
+		page_end_line(page);
+	}
+	page_end_line(page);
+	page_attempts(page, &(struct file_attempt){ "Code from", listing->parts.items->code.file },
+		      1);
 }
