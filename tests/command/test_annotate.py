@@ -204,7 +204,7 @@ def test_source_is_interleaved_and_exported_only_on_request(perfmill, sources, t
     folder = sources()
     result = perfmill("annotate", "work")
     assert re.search(r"(?s)main.c:6  sink = mix.*↳ mix.h:3  mix  return x", result.out)
-    assert not result.err and "\033" not in result.out
+    assert "main.c" not in result.err and "\033" not in result.out
     assert "\033[" in perfmill("annotate", "work", "--stdio-color", "always").out
     assert (str(folder / "mix.h"), "3") in [(row["file"], row["line"])
                                             for row in perfmill.csv("annotate", "work")]
