@@ -130,6 +130,14 @@ static struct ruling rule_on_budget(const struct comparison *comparison, const s
 	return ruling;
 }
 
+/* Code that is merely unsteady always will be, and its ruling says what would have shown. */
+static bool lacks_samples(const struct comparison *comparison, struct change change, double limit)
+{
+	change.estimate.dispersion = 1;
+	return change.estimate.high > 1 + MAX(1, limit) &&
+	       !shows_large_change(comparison, &change, limit);
+}
+
 static struct ruling rule_on_increase(const struct verdict *verdict,
 				      const struct comparison *comparison, const struct rule *rule,
 				      const struct amount *costs, double risk)
@@ -147,8 +155,7 @@ static struct ruling rule_on_increase(const struct verdict *verdict,
 		ruling.change = gauge_change(&comparison->gauge, costs, false, risk);
 	if (rose_past(&ruling.change, rule->limits.max_increase)) {
 		ruling.outcome = OUTCOME_FAIL;
-	} else if (ruling.change.estimate.high > 1 + MAX(1, rule->limits.max_increase) &&
-		   !shows_large_change(comparison, &ruling.change, rule->limits.max_increase)) {
+	} else if (lacks_samples(comparison, ruling.change, rule->limits.max_increase)) {
 		ruling.outcome = rule->optional ? OUTCOME_SKIPPED : OUTCOME_UNDECIDED;
 		ruling.remark = "has too few samples to show even a large change";
 	}

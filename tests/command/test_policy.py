@@ -75,6 +75,11 @@ def test_what_matches_nothing_is_reported(check, runs):
     assert check("ignore: [a]\nrenames: {b: c}", *sides, status=0).out.count("matches nothing") == 2
 
 
+def test_a_rule_with_too_few_samples_is_undecided(check, runs):
+    sides = runs.sides(*[{**PROGRAM, "main;rare": 3}] * 2)
+    assert "too few" in check("rules: {function: rare, max-increase: 5%}", *sides, status=3).out
+
+
 def test_a_rule_matches_a_name_without_its_parameters(check, runs):
     stacks = renamed("lex", "a::lex(char const*) const")
     check("rules: [{function: 'a::lex', budget: 5%}]", "--new", *runs.folded(stacks), status=1)
