@@ -19,7 +19,7 @@ struct comparing_settings {
 	enum comparison_format format;
 	bool relative, inverted;
 };
-void comparing_settings_free(void *settings);
+void comparing_settings_free(void *parsed);
 
 #define COMPARING_AT(member) offsetof(struct comparing_settings, member)
 /* clang-format off */

@@ -43,4 +43,4 @@ struct change gauge_change(const struct gauge *gauge, const struct amount *costs
 			   double risk);
 
 /* What to multiply a run's periods by, so that those of all runs add up to the change. */
-double gauge_run_weight(const struct gauge *gauge, size_t run);
+double gauge_run_weight(const struct gauge *gauge, size_t index);

@@ -137,21 +137,29 @@ static const char *skip_v8_tier(const char *name)
 	return NULL;
 }
 
+/* CPython writes "py::NAME:FILE". Returns the colon before the file. */
+static const char *python_place(const char *name)
+{
+	const char *colon = skip_pattern(name, "py::") ? strchr(name + 4, ':') : NULL;
+
+	return colon && (colon[1] == '/' || strstr(colon, ".py")) ? colon : NULL;
+}
+
 void write_source_name(struct output *out, const char *name)
 {
-	const char *rest, *place;
+	const char *rest = skip_v8_tier(name), *place = python_place(name);
 
-	if ((rest = skip_v8_tier(name)) && (place = strstr(rest, " /") ?: strrchr(rest, ' ')))
+	if (rest)
+		place = strstr(rest, " /") ?: strrchr(rest, ' ');
+	else if (place)
+		rest = name + 4;
+
+	if (place)
 		write_script_function(out, rest, (size_t)(place - rest), place + 1);
-	else if (rest && *rest)
-		write_rewritten(out, rest);
-	else if ((rest = skip_pattern(name, "py::")) && (place = strchr(rest, ':')) &&
-		 (place[1] == '/' || strstr(place, ".py")))
-		write_script_function(out, rest, (size_t)(place - rest), place + 1);
-	else if ((place = strstr(name, " (")) && strstr(place, ".py:"))
+	else if ((place = strstr(name, " (")) && strstr(place, ".py:")) /* py-spy */
 		write_script_function(out, name, (size_t)(place - name), place + 2);
 	else
-		write_rewritten(out, name);
+		write_rewritten(out, rest && *rest ? rest : name);
 }
 
 /* Where the last parameter list opens, if only qualifiers follow it; else `length`. */

@@ -113,7 +113,9 @@ static double guess_period(const struct run *run)
 	    run->cost <= (weights.count < MANY_STACKS ? MOST_SAMPLES : MANY_SAMPLES))
 		return 1;
 	/* Over a quarter of the stacks in a real profile are seen just once. */
-	return (double)weights.items[weights.count / 4];
+	uint64_t quartile = weights.items[weights.count / 4];
+
+	return (double)quartile;
 }
 
 static bool holds_counts(const struct run *run)

@@ -36,6 +36,10 @@ static struct error *syntax_error(const struct document *document, const yaml_pa
 			mark.line += text[i] == '\n';
 		}
 		hint = "; save the file as UTF-8";
+	} else if (memmem(text, size, ":\u00a0", 3)) {
+		hint = "; a colon is followed by a no-break space, where YAML needs a plain one";
+	} else if (size >= 3 && !memcmp(text, "```", 3)) {
+		hint = "; remove the Markdown fence";
 	} else if (strstr(parser->problem, "alias") ||
 		   (parser->context && strstr(parser->context, "alias"))) {
 		hint = "; put a pattern that starts with '*' in quotes";
@@ -226,7 +230,7 @@ static NODE_READER(read_mapping)
 	     pair < node->data.mapping.pairs.top; pair++) {
 		const yaml_node_t *name_node, *value;
 		const struct key *key = walk->keys;
-		const char *name;
+		const char *name = "";
 
 		TRY(visit_node(document, pair->key, &name_node));
 		TRY(visit_node(document, pair->value, &value));

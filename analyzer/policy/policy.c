@@ -286,6 +286,7 @@ struct error *policy_parse(struct policy *policy, const char *path, const char *
 
 	const yaml_node_t *root = yaml_document_get_root_node(&document.yaml);
 
+	policy->is_blank = !root;
 	return root ? read_keys(&document, root, policy_keys, policy) : NULL;
 }
 

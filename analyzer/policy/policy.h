@@ -44,6 +44,7 @@ struct policy {
 	const char *path;  /* NULL for the default policy */
 	const char *event; /* or NULL */
 	double confidence, min_effect, min_share;
+	bool is_blank; /* the file has no document */
 	bool relative;
 	bool only_rules; /* test no function that no rule names */
 	struct rule total;

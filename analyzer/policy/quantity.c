@@ -86,7 +86,7 @@ struct error *parse_quantity(const char *text, struct quantity *quantity)
 
 struct error *parse_percentage(const char *text, double *fraction)
 {
-	struct quantity quantity;
+	struct quantity quantity = { 0 };
 
 	TRY(parse_quantity(text, &quantity));
 	if (quantity.kind != QUANTITY_SHARE && quantity.value > 0)

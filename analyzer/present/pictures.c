@@ -28,9 +28,8 @@ static void list_changes(page_changes *list, const struct comparison *comparison
 	VECTOR_EACH(row, &rows.rows) {
 		for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
 			const struct change *change = &row->changes[measure];
-			bool is_leaf =
-				!memcmp(row->changes[MEASURE_SELF].cost,
-					row->changes[MEASURE_TOTAL].cost, sizeof(change->cost));
+			bool is_leaf = change->cost[SIDE_BASE] == row->changes->cost[SIDE_BASE] &&
+				       change->cost[SIDE_NEW] == row->changes->cost[SIDE_NEW];
 			const char *remark = change->direction ? change_status(row->changes) : NULL;
 
 			if (!(change->cost[SIDE_BASE] + change->cost[SIDE_NEW] > 0) ||

@@ -107,6 +107,8 @@ static void note_unused_lines(struct verdict *verdict, const struct comparison *
 {
 	const struct policy *policy = comparison->policy;
 
+	if (policy->is_blank)
+		add_sentence(&verdict->notes, "%s is empty, so the defaults apply.", policy->path);
 	for (size_t i = 0; i < policy->ignored.count; i++)
 		if (!comparison->ignores_used[i])
 			add_sentence(&verdict->notes,

@@ -72,6 +72,7 @@ def test_what_matches_nothing_is_reported(check, runs):
     rule = "rules:\n  - function: lexx\n    max-increase: 5%\n"
     assert "p.yaml:2: the rule for lexx matches nothing" in check(rule, *sides, status=3).out
     assert "matches nothing" in check(rule + "    optional: true", *sides, status=0).out
+    assert "p.yaml is empty" in check("", *sides, status=0).out
     assert check("ignore: [a]\nrenames: {b: c}", *sides, status=0).out.count("matches nothing") == 2
 
 
@@ -130,8 +131,8 @@ def test_as_people_type_it(check, runs, typed):
     ("ignore: " + "[" * 100000, "nested more than 16"),
     ("&a {<<: *a}", "more than 16 mappings"),
     ("rules: [&r {budget: 1%, function: [" + "a," * 999 + "]}" + ", *r" * 900 + "]", "10,000"),
-    ("#" * 2**21, "at most 1 MiB"),
-], ids=range(21))
+    ("#" * 2**21, "at most 1 MiB"), ("event:\u00a0a\ntotal:", "no-break space"),
+], ids=range(22))
 def test_errors_name_the_place_and_cause(check, policy, message):
     assert message in check(policy, "a", "b", status=2).err
 
