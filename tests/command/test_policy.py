@@ -77,7 +77,7 @@ def test_what_matches_nothing_is_reported(check, runs):
 
 
 def test_a_rule_with_too_few_samples_is_undecided(check, runs):
-    sides = runs.sides(*[{**PROGRAM, "main;rare": 3}] * 2)
+    sides = runs.sides(*[{**PROGRAM, "main;rare": 2}] * 2, runs=2)
     assert "too few" in check("rules: {function: rare, max-increase: 5%}", *sides, status=3).out
 
 
