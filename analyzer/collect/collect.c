@@ -1,11 +1,11 @@
 #include "analyzer/collect/collect.h"
 
 #include "analyzer/collect/description.h"
-#include "analyzer/collect/gather.h"
+#include "analyzer/collect/listing.h"
 #include "analyzer/collect/pipeline.h"
 #include "analyzer/collect/stitch.h"
+#include "analyzer/collect/sums.h"
 #include "analyzer/health/health.h"
-#include "base/sort.h"
 
 /* 16 MiB of records between calls of a listener. */
 enum {
@@ -71,40 +71,6 @@ static struct error *check_selection(const struct collector *collector)
 	return NULL;
 }
 
-/* Hands over the moments before `until`, and keeps the others. */
-static bool offer_moments(struct profile *profile, const struct moment_listener *listener,
-			  uint64_t until)
-{
-	size_t count = profile->moments.count;
-	struct profile later = { .detail = profile->detail };
-
-	VECTOR_SORT_BY_KEY(&profile->moments);
-	while (profile->moments.count && until != UINT64_MAX &&
-	       VECTOR_LAST(&profile->moments).time >= until)
-		profile->moments.count--;
-	for (size_t i = profile->moments.count; i < count; i++) {
-		struct profile_moment moment = profile->moments.items[i];
-
-		profile_add_moment(&later, moment,
-				   profile->fields.count ? &profile->fields.items[moment.fields]
-							 : NULL);
-	}
-
-	bool goes_on = listener->take(listener->context, profile);
-
-	/* The next window reuses this one's memory, which is already paged in. */
-	profile->moments.count = profile->fields.count = 0;
-	VECTOR_EACH(moment, &later.moments)
-		VECTOR_PUSH(&profile->moments, *moment);
-	VECTOR_EACH(fields, &later.fields)
-		VECTOR_PUSH(&profile->fields, *fields);
-	vector_free(&later.moments);
-	vector_free(&later.fields);
-	arena_free(&profile->payloads);
-	profile->payloads = later.payloads;
-	return goes_on;
-}
-
 static struct error *run(struct collector *collector, uint64_t most_batches)
 {
 	TRY(run_pipeline(collector->request, &collector->dispatcher, &collector->rules,
@@ -121,8 +87,6 @@ static struct error *stream_windows(struct collector *collector,
 {
 	uint64_t offered = 0;
 
-	collector->gatherer.only_lists = true;
-
 	for (;;) {
 		TRY(run(collector, BATCHES_IN_WINDOW));
 		if (collector->dispatcher.has_ended)
@@ -133,7 +97,7 @@ static struct error *stream_windows(struct collector *collector,
 		if (until == offered && until != UINT64_MAX)
 			continue;
 		offered = until;
-		gather(&collector->gatherer);
+		gather_listing(&collector->gatherer);
 		if (!offer_moments(collector->profile, listener, until))
 			return NULL;
 	}
@@ -169,13 +133,14 @@ static struct error *collect(struct collector *collector, const struct moment_li
 		collector->rules.cpus = request->selection->cpus;
 	}
 	collector->rules.stitches = request->stitch;
-	TRY(listener && !weighs_waits && !request->stitch ? stream_windows(collector, listener)
-							  : run(collector, UINT64_MAX));
+	collector->rules.only_lists = listener && !weighs_waits && !request->stitch;
+	TRY(collector->rules.only_lists ? stream_windows(collector, listener)
+					: run(collector, UINT64_MAX));
 	/* Its buffers are better used for the names. */
 	dispatcher_free(&collector->dispatcher);
 	if (request->stitch)
 		stitch_counters(collector->gatherer.counters, request->jobs);
-	gather_at_end(&collector->gatherer);
+	(collector->rules.only_lists ? gather_listing : gather_sums)(&collector->gatherer);
 	describe_origin(profile, &recording->facts);
 	assess_health(recording, profile);
 	vector_free(&recording->endings);
@@ -207,11 +172,7 @@ struct error *collect_recording(const struct load_request *request, const char *
 			      { strcmp(path, "-") ? path : NULL } },
 	};
 	collector.dispatcher = (struct dispatcher){ .path = path, .history = &collector.history };
-	collector.gatherer = (struct gatherer){
-		.namer = { profile, recording, request->jobs },
-		.history = &collector.history,
-		.counters = xcalloc(request->jobs, sizeof(struct counter *)),
-	};
+	collector.gatherer = gatherer_for(profile, recording, &collector.history, request->jobs);
 	TRY(perf_reader_open(path, input, READ_SAMPLES, &recording->facts,
 			     &collector.dispatcher.reader));
 	return collect(&collector, listener);

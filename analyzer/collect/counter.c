@@ -9,10 +9,13 @@ struct counter *counter_create(const struct counting_rules *rules)
 	return counter;
 }
 
-void counter_forget_moments(struct counter *counter)
+void counter_forget_samples(struct counter *counter)
 {
-	counter->moments.count = counter->fields.count = 0;
+	counter->moments.count = counter->fields.count = counter->rows.count = 0;
+	counter->stacks.count = 1;
 	arena_free(&counter->payloads);
+	for (size_t i = 0; i < RECENT_CHAINS; i++)
+		counter->chains[i].until = 0;
 }
 
 void counter_destroy(struct counter *counter)
@@ -22,7 +25,7 @@ void counter_destroy(struct counter *counter)
 	set_free(&counter->locations);
 	set_free(&counter->stacks);
 	set_free(&counter->rows);
-	counter_forget_moments(counter);
+	arena_free(&counter->payloads);
 	vector_free(&counter->moments);
 	vector_free(&counter->fields);
 	user_stacks_free(&counter->user_stacks);
@@ -35,16 +38,28 @@ void counter_destroy(struct counter *counter)
 	free(counter);
 }
 
+ALWAYS_INLINE bool range_has(const struct recent_range *range, const struct space *space,
+			     uint64_t address)
+{
+	return range->space == space && address >= range->hit.start && address < range->hit.end;
+}
+
+/* By its megabyte first; by its page where several mappings share that. */
 ALWAYS_INLINE const struct mapping *find_mapping(struct counter *counter, const struct space *space,
 						 uint64_t address)
 {
-	struct recent_range *range =
+	struct recent_range *wide =
 		&counter->ranges[hash_mix((uintptr_t)space, address >> 20) % RECENT_RANGES];
 
-	if (UNLIKELY(range->space != space || address < range->hit.start ||
-		     address >= range->hit.end))
-		*range = (struct recent_range){ space, space_find(space, address) };
-	return range->hit.mapping;
+	if (LIKELY(range_has(wide, space, address)))
+		return wide->hit.mapping;
+
+	struct recent_range *narrow =
+		&counter->ranges[hash_mix((uintptr_t)space, ~address >> 12) % RECENT_RANGES];
+
+	if (!range_has(narrow, space, address))
+		*wide = *narrow = (struct recent_range){ space, space_find(space, address) };
+	return narrow->hit.mapping;
 }
 
 /* `recent` says in which spaces, and learns for which times the answer holds. */
@@ -95,7 +110,7 @@ static stack_id add_frames(struct counter *counter, const struct placed_sample *
 			   size_t depth)
 {
 	uint32_t *hashes = recent->hashes.items + depth;
-	uint64_t hash = depth ? hashes[-1] : hash_seed;
+	uint64_t hash = depth && !counter->rules->only_lists ? hashes[-1] : hash_seed;
 	stack_id stack = depth ? outermost[1].stack : 0;
 	struct location locations[SET_GROUP];
 	uint32_t ids[SET_GROUP];
@@ -103,6 +118,13 @@ static stack_id add_frames(struct counter *counter, const struct placed_sample *
 	for (size_t i = 0; i < count; i++)
 		locations[i] = locate(counter, sample, recent, *(outermost - i));
 	SET_ADD_GROUP(&counter->locations, locations, count, ids);
+	if (counter->rules->only_lists) {
+		for (size_t i = 0; i < count; i++) {
+			VECTOR_PUSH(&counter->stacks, { stack, ids[i] });
+			(outermost - i)->stack = stack = (stack_id)counter->stacks.count - 1;
+		}
+		return stack;
+	}
 	for (size_t i = 0; i < count; i++)
 		hash = hashes[i] =
 			(uint32_t)(hash_mix((uint32_t)hash, (uint64_t)ids[i] << 32) >> 32);
@@ -168,13 +190,32 @@ static void add_fields(struct counter *counter, const struct placed_sample *samp
 	VECTOR_PUSH(&counter->fields, fields);
 }
 
+static void list_queued(struct counter *counter, uint32_t *ids)
+{
+	size_t queued = counter->queued_count;
+	struct location leaves[SET_GROUP];
+
+	for (size_t i = 0; i < queued; i++)
+		leaves[i] = counter->queued[i].leaf;
+	SET_ADD_GROUP(&counter->locations, leaves, queued, ids);
+	for (size_t i = 0; i < queued; i++) {
+		VECTOR_PUSH(&counter->stacks, { counter->queued[i].callers, ids[i] });
+		counter->queued[i].callers = (stack_id)counter->stacks.count - 1;
+		ids[i] = (uint32_t)counter->rows.count;
+		*VECTOR_EXTEND(&counter->rows, 1) = counter->queued[i];
+	}
+}
+
 /* Returns the row of the last one. */
 static uint32_t count_queued(struct counter *counter)
 {
 	size_t queued = counter->queued_count;
 	uint32_t ids[SET_GROUP];
 
-	SET_ADD_GROUP_KEYED(&counter->rows, counter->queued, queued, ids, count);
+	if (counter->rules->only_lists)
+		list_queued(counter, ids);
+	else
+		SET_ADD_GROUP_KEYED(&counter->rows, counter->queued, queued, ids, count);
 	for (size_t i = 0; i < queued; i++) {
 		struct counted_row *row = &counter->rows.items[ids[i]];
 

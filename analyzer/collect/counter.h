@@ -35,6 +35,9 @@ struct counting_rules {
 	number_list cpus; /* borrowed, as are the times */
 	time_ranges times;
 	bool stitches;
+	/* Nothing will be summed: each sample is a row of its own, whose `callers` include its
+	 * leaf. */
+	bool only_lists;
 };
 
 /* A batch whose samples' tasks are known. */
@@ -53,7 +56,7 @@ struct run {
 };
 
 enum {
-	RECENT_RANGES = 256,
+	RECENT_RANGES = 1024,
 	RECENT_CHAINS = 16
 };
 
@@ -91,4 +94,5 @@ struct counter {
 struct counter *counter_create(const struct counting_rules *rules);
 void counter_destroy(struct counter *counter);
 void counter_take(struct counter *counter, const struct job *job);
-void counter_forget_moments(struct counter *counter);
+/* Keeps only the locations. */
+void counter_forget_samples(struct counter *counter);

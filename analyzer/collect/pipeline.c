@@ -1,5 +1,7 @@
 #include "analyzer/collect/pipeline.h"
 
+#include <stdatomic.h>
+
 #include "base/parallel.h"
 
 struct pipeline {
@@ -13,7 +15,7 @@ struct pipeline {
 	struct job *first_ready, *last_ready;
 	size_t ready_count;
 	uint64_t batches_left;
-	bool is_dispatching;
+	atomic_bool is_dispatching; /* changed only under the lock */
 	struct error *error;
 };
 
@@ -27,7 +29,7 @@ static void report_progress(const struct pipeline *pipeline)
 					    files->total_bytes);
 }
 
-/* These three are called with the lock, and let go of it while they work. */
+/* These four are called with the lock, and let go of it while they work. */
 
 static void dispatch(struct pipeline *pipeline)
 {
@@ -66,31 +68,51 @@ static void count(struct pipeline *pipeline, struct counter **counter)
 	pthread_mutex_lock(&pipeline->lock);
 }
 
-static void read_ahead_or_wait(struct pipeline *pipeline)
+static void read_ahead(struct pipeline *pipeline)
 {
 	pthread_mutex_unlock(&pipeline->lock);
-
-	bool has_read =
-		perf_reader_read_ahead(pipeline->dispatcher->reader, pipeline->request->jobs);
-
+	perf_reader_read_ahead(pipeline->dispatcher->reader, pipeline->request->jobs);
 	pthread_mutex_lock(&pipeline->lock);
-	if (!has_read && pipeline->is_dispatching && !pipeline->ready_count)
+}
+
+/* Unless it has to inflate, the serial stage takes less time than to sleep and be woken. */
+static void wait_for_dispatcher(struct pipeline *pipeline)
+{
+	enum {
+		SPINS = 40000 /* some 20 microseconds */
+	};
+
+	pthread_mutex_unlock(&pipeline->lock);
+	for (int i = 0; i < SPINS; i++)
+		if (!atomic_load_explicit(&pipeline->is_dispatching, memory_order_relaxed))
+			break;
+	pthread_mutex_lock(&pipeline->lock);
+	if (pipeline->is_dispatching && !pipeline->ready_count)
 		pthread_cond_wait(&pipeline->changed, &pipeline->lock);
 }
 
+/* A thread reads a chunk before it dispatches, so that it mostly gets the one in its own cache. */
 static void work(void *context, size_t index, UNUSED unsigned worker)
 {
 	struct pipeline *pipeline = context;
+	bool has_tried_reading = false;
 
 	LOCK_SCOPE(&pipeline->lock);
 	while (pipeline->batches_left || pipeline->ready_count) {
-		if (pipeline->batches_left && !pipeline->is_dispatching &&
-		    pipeline->ready_count < 2 * (size_t)pipeline->request->jobs)
+		bool wants_batch = pipeline->batches_left &&
+				   pipeline->ready_count < 2 * (size_t)pipeline->request->jobs;
+
+		if (wants_batch && !has_tried_reading) {
+			read_ahead(pipeline);
+			has_tried_reading = true;
+		} else if (wants_batch && !pipeline->is_dispatching) {
 			dispatch(pipeline);
-		else if (pipeline->ready_count)
+			has_tried_reading = false;
+		} else if (pipeline->ready_count) {
 			count(pipeline, &pipeline->counters[index]);
-		else
-			read_ahead_or_wait(pipeline);
+		} else {
+			wait_for_dispatcher(pipeline);
+		}
 	}
 }
 

@@ -264,23 +264,21 @@ struct error *load_profile(const struct load_request *request, const char *const
 struct relay {
 	const struct moment_listener *listener;
 	struct merger merger;
-	bool has_run;
+	bool has_run, has_passed_samples;
 };
 
 static bool relay_moments(void *context, const struct profile *profile)
 {
 	struct relay *relay = context;
-	struct profile *selected = relay->merger.reshaper.into;
 
 	relay->has_run = true;
-	if (!selection_reshapes(relay->merger.reshaper.selection))
-		return relay->listener->take(relay->listener->context, profile);
-	merge_samples(&relay->merger);
-
-	bool goes_on = relay->listener->take(relay->listener->context, selected);
-
-	profile_clear_moments(selected);
-	return goes_on;
+	if (selection_reshapes(relay->merger.reshaper.selection)) {
+		merger_start_window(&relay->merger);
+		merge_samples(&relay->merger);
+		profile = relay->merger.reshaper.into;
+	}
+	relay->has_passed_samples |= profile->moments.count > 0;
+	return relay->listener->take(relay->listener->context, profile);
 }
 
 static struct error *require_moments(const struct profile *profile)
@@ -314,10 +312,9 @@ struct error *load_moments(const struct load_request *request, const char *const
 		loading.error = error_prefix(require_moments(&whole), "%s", paths[0]);
 	if (!loading.error) {
 		note_input(&loading, &whole);
+		merger_start_window(&relay.merger);
 		merge_summary(&relay.merger, true);
-		loaded->is_empty =
-			!(selection_reshapes(request->selection) ? &loaded->profile : &whole)
-				 ->samples.count;
+		loaded->is_empty = !relay.has_passed_samples;
 	}
 	merger_free(&relay.merger);
 	return end_loading(&loading);

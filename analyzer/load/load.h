@@ -40,8 +40,9 @@ void loaded_free(struct loaded *loaded);
 
 /*
  * Hands over every sample in time order, a window of moments at a time, while a recording is still
- * being read. The profile is not finished: its tables only grow from call to call, and ids keep
- * their meaning. `take` returns false to stop early. `loaded` ends up with the problems.
+ * being read. The profile is not finished: events, frames and threads keep their ids from call to
+ * call, but samples and stacks are the window's own. `take` returns false to stop early. `loaded`
+ * ends up with the problems.
  */
 struct moment_listener {
 	bool (*take)(void *context, const struct profile *profile);

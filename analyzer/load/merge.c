@@ -156,6 +156,16 @@ void merge_samples(struct merger *merger)
 	}
 }
 
+void merger_start_window(struct merger *merger)
+{
+	struct profile *into = merger->reshaper.into;
+
+	merger->samples.count = merger->reshaper.stacks.count = 0;
+	profile_clear_samples(into);
+	set_free(&into->stacks);
+	stack_table_init(&into->stacks);
+}
+
 static uint64_t earliest(uint64_t a, uint64_t b)
 {
 	return a && b ? MIN(a, b) : MAX(a, b);

@@ -16,6 +16,8 @@ void merger_free(struct merger *merger);
 
 /* Adds the source's new rows with their present counts, and all of its moments. */
 void merge_samples(struct merger *merger);
+/* The source has new samples and stacks in place of its old ones; so will the target. */
+void merger_start_window(struct merger *merger);
 /* Once, at the end: adds the events' totals, the origin and the problems. */
 void merge_summary(struct merger *merger, bool is_first);
 

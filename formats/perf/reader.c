@@ -333,13 +333,12 @@ struct error *perf_reader_next(struct perf_reader *reader, struct perf_batch **r
 	return NULL;
 }
 
-bool perf_reader_read_ahead(struct perf_reader *reader, unsigned jobs)
+void perf_reader_read_ahead(struct perf_reader *reader, unsigned jobs)
 {
 	VECTOR_EACH(lane, &reader->lanes)
 		if (chunk_source_read_ahead(&lane->stream.source,
 					    reader->lanes.count > 1 ? 1 : jobs))
-			return true;
-	return false;
+			return;
 }
 
 const struct perf_files *perf_reader_files(const struct perf_reader *reader)

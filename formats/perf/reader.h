@@ -46,8 +46,8 @@ MUST_USE struct error *perf_reader_next(struct perf_reader *reader, struct perf_
 
 /* These two are for any thread at any time. */
 void perf_reader_release(struct perf_reader *reader, struct perf_batch *batch);
-/* Reads bytes that will be wanted soon. Returns false if there is no call for it. */
-bool perf_reader_read_ahead(struct perf_reader *reader, unsigned jobs);
+/* Reads a chunk that will be wanted soon, unless there is one for each job already. */
+void perf_reader_read_ahead(struct perf_reader *reader, unsigned jobs);
 
 const struct perf_files *perf_reader_files(const struct perf_reader *reader);
 uint64_t perf_reader_bytes_done(const struct perf_reader *reader);

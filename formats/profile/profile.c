@@ -137,6 +137,13 @@ void profile_clear_moments(struct profile *profile)
 	arena_free(&profile->payloads);
 }
 
+void profile_clear_samples(struct profile *profile)
+{
+	profile->samples.count = profile->moments.count = profile->fields.count = 0;
+	hash_index_free(&profile->samples.index);
+	arena_free(&profile->payloads);
+}
+
 void profile_add_problem(struct profile *profile, const char *kind, const char *text,
 			 const char *remedy, double share, bool misleading)
 {

@@ -264,6 +264,8 @@ void profile_add_samples(struct profile *profile, const struct profile_sample *s
 void profile_add_moment(struct profile *profile, struct profile_moment moment,
 			const struct profile_fields *fields);
 void profile_clear_moments(struct profile *profile);
+/* Drops the samples and their moments, but keeps their memory for the next ones. */
+void profile_clear_samples(struct profile *profile);
 void profile_add_problem(struct profile *profile, const char *kind, const char *text,
 			 const char *remedy, double share, bool misleading);
 

@@ -1,0 +1,173 @@
+#include "analyzer/collect/gatherer.h"
+
+#include <stdio.h>
+
+#include "analyzer/collect/description.h"
+#include "base/sort.h"
+
+struct gatherer gatherer_for(struct profile *profile, struct recording *recording,
+			     struct history *history, unsigned jobs)
+{
+	return (struct gatherer){
+		.namer = { profile, recording, jobs },
+		.history = history,
+		.counters = xcalloc(jobs, sizeof(struct counter *)),
+		.maps = xcalloc(jobs, sizeof(struct counter_map)),
+	};
+}
+
+void gatherer_free(struct gatherer *gatherer)
+{
+	for (size_t i = 0; i < gatherer->namer.jobs; i++) {
+		counter_destroy(gatherer->counters[i]);
+		vector_free(&gatherer->maps[i].locations);
+		vector_free(&gatherer->maps[i].stacks);
+		vector_free(&gatherer->maps[i].leaves);
+		vector_free(&gatherer->maps[i].rows);
+	}
+	free(gatherer->counters);
+	free(gatherer->maps);
+	vector_free(&gatherer->events);
+	vector_free(&gatherer->threads);
+	namer_free(&gatherer->namer);
+}
+
+uint32_t gather_event(struct gatherer *gatherer, uint32_t index)
+{
+	const struct perf_header *header = &gatherer->namer.recording->facts.header;
+	uint32_t *event = &gatherer->events.items[index];
+
+	if (*event == NOT_GATHERED)
+		*event = describe_event(gatherer->namer.profile, header,
+					header->events.items[index]);
+	return *event;
+}
+
+static void gather_events_and_binaries(struct gatherer *gatherer)
+{
+	struct recording *recording = gatherer->namer.recording;
+	const struct perf_header *header = &recording->facts.header;
+	const struct binary_table *table = &gatherer->history->binaries;
+
+	for (uint32_t i = (uint32_t)gatherer->events.count; i < header->events.count; i++) {
+		VECTOR_PUSH(&gatherer->events, NOT_GATHERED);
+		if (!perf_event_is_dummy(header->events.items[i]))
+			gather_event(gatherer, i);
+	}
+	for (size_t i = recording->binaries.count; i < table->binaries.count; i++) {
+		VECTOR_PUSH(&recording->binaries, { table->binaries.items[i] });
+		if (binary_identity(table->binaries.items[i])->kind == BINARY_KERNEL)
+			recording->kernel = table->binaries.items[i];
+	}
+}
+
+thread_id gather_thread(struct gatherer *gatherer, uint32_t index)
+{
+	while (gatherer->threads.count <= index)
+		VECTOR_PUSH(&gatherer->threads, NOT_GATHERED);
+	if (gatherer->threads.items[index] == NOT_GATHERED) {
+		struct history_thread thread = gatherer->history->threads.items[index];
+		char nameless[16];
+
+		snprintf(nameless, sizeof(nameless), ":%d", thread.tid);
+		gatherer->threads.items[index] = profile_add_thread(
+			gatherer->namer.profile,
+			thread.comm ? string_pool_text(&gatherer->history->comms, thread.comm)
+				    : nameless,
+			thread.pid, thread.tid);
+	}
+	return gatherer->threads.items[index];
+}
+
+static void add_bad_samples(struct bad_samples *total, struct bad_samples more)
+{
+	if (more.count)
+		total->first_offset = total->count ? MIN(total->first_offset, more.first_offset)
+						   : more.first_offset;
+	total->count += more.count;
+}
+
+void gatherer_update(struct gatherer *gatherer)
+{
+	struct recording *recording = gatherer->namer.recording;
+
+	gather_events_and_binaries(gatherer);
+	recording->bad_chains = recording->short_samples = (struct bad_samples){ 0 };
+	for (size_t i = 0; i < gatherer->namer.jobs; i++) {
+		const struct counter *counter = gatherer->counters[i];
+		size_t known = gatherer->maps[i].locations.count;
+
+		if (!counter)
+			continue;
+		add_bad_samples(&recording->bad_chains, counter->bad_chains);
+		add_bad_samples(&recording->short_samples, counter->short_samples);
+
+		size_t more = counter->locations.count - known;
+
+		if (more)
+			namer_ask(&gatherer->namer, &counter->locations.items[known], more,
+				  sizeof(struct location),
+				  VECTOR_EXTEND(&gatherer->maps[i].locations, more));
+	}
+}
+
+struct profile_sample gather_row(struct gatherer *gatherer, const struct counted_row *row,
+				 stack_id stack, frame_id leaf)
+{
+	struct profile *profile = gatherer->namer.profile;
+	struct profile_sample sample = { gather_event(gatherer, row->event),
+					 gather_thread(gatherer, row->thread),
+					 stack,
+					 row->cpu,
+					 row->count,
+					 row->period };
+	struct profile_event *event = &profile->events.items[sample.event];
+
+	event->samples += row->count;
+	event->period = saturating_add(event->period, row->period);
+	if (row->leaf.binary) {
+		struct recorded_binary *hit =
+			&gatherer->namer.recording->binaries.items[row->leaf.binary - 1];
+
+		hit->samples += row->count;
+		hit->unnamed_samples += profile->frames.items[leaf].symbol ? 0 : row->count;
+	}
+	return sample;
+}
+
+/* The moments of one job, which are next to each other in one counter. */
+struct moment_run {
+	uint64_t job;
+	size_t counter, first, end;
+};
+
+void gather_moments(struct gatherer *gatherer)
+{
+	struct profile *profile = gatherer->namer.profile;
+	AUTO_VECTOR VECTOR(struct moment_run) runs = { 0 };
+
+	for (size_t i = 0; i < gatherer->namer.jobs; i++) {
+		const struct counter *counter = gatherer->counters[i];
+
+		for (size_t k = 0; counter && k < counter->moments.count; k++) {
+			if (!k || counter->moments.items[k].job != VECTOR_LAST(&runs).job)
+				VECTOR_PUSH(&runs, { counter->moments.items[k].job, i, k, k });
+			VECTOR_LAST(&runs).end++;
+		}
+	}
+	VECTOR_SORT_BY_KEY(&runs);
+	VECTOR_EACH(run, &runs) {
+		const struct counter *counter = gatherer->counters[run->counter];
+		const uint32_t *rows = gatherer->maps[run->counter].rows.items;
+
+		for (size_t k = run->first; k < run->end; k++) {
+			struct counted_moment moment = counter->moments.items[k];
+
+			profile_add_moment(profile,
+					   (struct profile_moment){ moment.time, moment.period,
+								    rows[moment.row] },
+					   counter->fields.count ? &counter->fields.items[k]
+								 : NULL);
+		}
+	}
+}

@@ -1,0 +1,15 @@
+/*
+ * Passes single samples through the profile a window at a time. Equal stacks and rows are not
+ * looked for, and only frames and threads outlive their window, so memory does not grow with the
+ * file.
+ */
+#pragma once
+
+#include "analyzer/collect/gatherer.h"
+#include "analyzer/load/load.h"
+
+/* Moves the samples of counters that only list into the profile. */
+void gather_listing(struct gatherer *gatherer);
+
+/* Hands over the moments before `until`, and keeps just the others. False if no more are wanted. */
+bool offer_moments(struct profile *profile, const struct moment_listener *listener, uint64_t until);
