@@ -161,6 +161,20 @@ void choice_free(struct choice *choice)
 	vector_free(&choice->entries);
 }
 
+/* The tiers of a JIT differ in their names. */
+static bool are_versions(const struct catalogue *catalogue, const struct catalogue_entry *a,
+			 const struct catalogue_entry *b)
+{
+	AUTO_OUTPUT struct output first = { 0 };
+	AUTO_OUTPUT struct output second = { 0 };
+
+	if (!a->is_generated)
+		return false;
+	write_source_name(&first, catalogue_text(catalogue, a->name));
+	write_source_name(&second, catalogue_text(catalogue, b->name));
+	return !strcmp(output_string(&first), output_string(&second));
+}
+
 bool choice_is_one_function(const struct choice *choice)
 {
 	const struct catalogue_entry *all = choice->catalogue->entries.items;
@@ -171,7 +185,7 @@ bool choice_is_one_function(const struct choice *choice)
 		bool same_source = a->file && a->file == b->file && a->line == b->line;
 
 		if (a->binary != b->binary ||
-		    !(same_source || (a->is_generated && a->name == b->name)))
+		    !(same_source || are_versions(choice->catalogue, a, b)))
 			return false;
 	}
 	return choice->entries.count;

@@ -50,6 +50,9 @@ static struct error *find_parts(struct listing *listing, const struct catalogue 
 		     (struct code_relative){ entry->start,
 					     catalogue_text(symbols, entry->linkage_name) },
 		     kcore));
+	/* The kernel was at another address in each of several recordings. */
+	if (strcmp(listing->parts.items[0].code.name, catalogue_text(symbols, entry->name)) != 0)
+		return error_new("the inputs disagree on its address; give one at a time");
 	if (!code_find_relatives(&listing->parts.items[0].code, &relatives))
 		VECTOR_EACH(other, &symbols->entries)
 			if (other->owner == index)

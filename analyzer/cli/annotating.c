@@ -187,8 +187,10 @@ static struct error *show_symbol(struct session *session, uint32_t index, bool h
 			  "the last version",
 			  listing.parts.items->code.name);
 	if (listing.objdump_error && settings->format == TABLE_TEXT &&
-	    show_source_instead(session, &listing))
+	    show_source_instead(session, &listing)) {
+		tell_details(session, &listing, &cache);
 		return NULL;
+	}
 	begin_function(session);
 	if (settings->format == TABLE_TEXT) {
 		show_listing(&session->text, &listing, &cache, &settings->page);

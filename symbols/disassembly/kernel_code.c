@@ -54,6 +54,16 @@ static void try_core(struct code *code, const char *path, uint64_t address)
 		code->file = search_log_note(log, path, "used for code");
 }
 
+/* The names may be from a copy of the list, though this machine still runs that kernel. */
+static void try_running_kernel(struct code *code)
+{
+	struct binary *binary = code->binary;
+	const struct kernel_list *list = kernel_running_list(&binary->symbolizer->kernel);
+
+	if (list && list != binary->kernel_list)
+		try_core(code, "/proc/kcore", code->position - list->slide);
+}
+
 /* perf keeps a kcore beside the kallsyms of the same boot, and so does /proc. */
 static void try_cores(struct code *code, const char *given)
 {
@@ -74,6 +84,8 @@ static void try_cores(struct code *code, const char *given)
 		try_core(code, own, running);
 	if (!code->bytes && beside && (!own || strcmp(own, beside) != 0))
 		try_core(code, beside, listed);
+	if (!code->bytes && binary->identity.kind == BINARY_KERNEL)
+		try_running_kernel(code);
 }
 
 /* Of several with one name, only one in the first section can be told by its place. */

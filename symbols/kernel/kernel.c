@@ -157,6 +157,14 @@ static const struct kernel_list *live_list(struct kernel *kernel)
 	return list;
 }
 
+const struct kernel_list *kernel_running_list(struct kernel *kernel)
+{
+	LOCK_SCOPE(&kernel->lock);
+	const struct kernel_list *list = live_list(kernel);
+
+	return list->path ? list : NULL;
+}
+
 static void try_given_lists(struct kernel *kernel)
 {
 	struct kernel_list *list = &kernel->best;

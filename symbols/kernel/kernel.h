@@ -33,6 +33,9 @@ const struct kernel_list *kernel_search_module(struct kernel *kernel, struct sea
 					       const char *name);
 void kernel_search_vdso(struct kernel *kernel, struct search *search);
 
+/* The running kernel's list, or NULL unless that is the recorded kernel, if of another boot. */
+const struct kernel_list *kernel_running_list(struct kernel *kernel);
+
 /* A run-time address less this is one in `vmlinux`. */
 uint64_t kernel_slide(const struct binary_identity *identity, const struct elf_file *vmlinux);
 /* A symbol of the named module or, for NULL, of the kernel. `address` is from the list. */

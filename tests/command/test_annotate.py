@@ -178,6 +178,7 @@ def names(perfmill, tmp_path):
     *[([name], "geo::Shape::area(int)") for name in (
         "_ZN3geo5Shape4areaEi", "geo::Shape::area(int)", "geo::Shape::area", "area", "SHAPE")],
     (["parse"], "parse"), (["_word", "perf.data"], "parse_word"), (["main"], "main"),
+    (["perf.data", "_word"], "parse_word"),
     (["-i", "perf.data", "_line"], "parse_line"), (["0x1000"], "geo::Shape::area(int)"),
     (["--stdio", "-l", "perf.data", "-s", "parse", "-d", "app"], "parse")])
 def test_names(perfmill, names, tmp_path, words, expected):

@@ -134,6 +134,18 @@ def test_generated_code_is_that_of_its_time(perfmill, tmp_path):
     assert "leaves the code out" in perfmill("annotate", "hollow", status=2).err
 
 
+def test_node_shows_each_tier_of_a_function(perfmill, record, need, tmp_path):
+    (tmp_path / "app.js").write_text(
+        "function churn(n) {\n let s = 0;\n for (let i = 0; i < n; i++) s = (s * 31 + i) % 1009;\n"
+        " return s;\n}\nfor (let k = 0; k < 200; k++) churn(100000);\n")
+    path = record([need("node"), "--perf-prof", tmp_path / "app.js"], "-k", "mono", "-F", "5000")
+    totals = perfmill.totals("symbol", path, column="samples")
+    rows = perfmill.csv("annotate", "churn", path)
+    assert sum(int(row["samples"]) for row in rows) == sum(
+        count for name, count in totals.items() if "churn" in name) > 0
+    assert "(s * 31 + i)" in perfmill("annotate", "churn", path).out
+
+
 def kernel(address, slide=0):
     recording = Recording()
     recording.kernel_map(KERNEL_BASE + slide)

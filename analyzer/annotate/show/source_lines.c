@@ -117,6 +117,8 @@ static uint32_t find_ending(const struct source_file *file, uint32_t declared, u
 {
 	const char *start = source_file_line(file, declared), *text;
 
+	if (last == declared && start && strchr(start, '}'))
+		return last;
 	for (uint32_t line = last;
 	     start && line - last < LONGEST_ENDING && (text = source_file_line(file, line)); line++)
 		if (strspn(text, " \t") <= strspn(start, " \t") && text[strspn(text, " \t")] == '}')
@@ -134,7 +136,7 @@ static void show_file(struct view *view, const struct costed_line *first,
 	uint64_t length = file ? file->lines.count : 0;
 	uint64_t context = first->file == lines->file ? OWN_CONTEXT : OTHER_CONTEXT;
 	uint32_t declared = length && first->file == function->file ? function->line : 0;
-	uint32_t ending = declared ? find_ending(file, declared, end[-1].line) : 0;
+	uint32_t ending = declared ? find_ending(file, declared, MAX(end[-1].line, declared)) : 0;
 	AUTO_FREE char *title = xasprintf("%s%s%s", *path ? path : "Without debug information",
 					  source_doubt(file) ? " " : "", source_doubt(file) ?: "");
 

@@ -137,9 +137,13 @@ static struct error *settle(struct invocation *invocation, struct annotate_setti
 {
 	word_list *files = &invocation->files;
 
-	if (!settings->name && files->count && !is_input(files->items[0])) {
-		settings->name = files->items[0];
-		memmove(files->items, files->items + 1, --files->count * sizeof(*files->items));
+	for (size_t i = 0; !settings->name && i < files->count; i++) {
+		const char **word = &files->items[i];
+
+		if (is_input(*word) || (i && access(*word, F_OK) == 0))
+			continue;
+		settings->name = *word;
+		memmove(word, word + 1, (--files->count - i) * sizeof(*word));
 	}
 	VECTOR_EACH(input, &settings->inputs)
 		VECTOR_PUSH(files, *input);
