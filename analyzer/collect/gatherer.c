@@ -112,7 +112,7 @@ void gatherer_update(struct gatherer *gatherer)
 }
 
 struct profile_sample gather_row(struct gatherer *gatherer, const struct counted_row *row,
-				 stack_id stack, frame_id leaf)
+				 stack_id stack, location_name leaf)
 {
 	struct profile *profile = gatherer->namer.profile;
 	struct profile_sample sample = { gather_event(gatherer, row->event),
@@ -130,7 +130,8 @@ struct profile_sample gather_row(struct gatherer *gatherer, const struct counted
 			&gatherer->namer.recording->binaries.items[row->leaf.binary - 1];
 
 		hit->samples += row->count;
-		hit->unnamed_samples += profile->frames.items[leaf].symbol ? 0 : row->count;
+		hit->unnamed_samples +=
+			gatherer->namer.frames.items[leaf].has_symbol ? 0 : row->count;
 	}
 	return sample;
 }

@@ -37,7 +37,7 @@ thread_id gather_thread(struct gatherer *gatherer, uint32_t history_thread);
 
 /* The profile's form of a row, which it also counts for its event and its binary. */
 struct profile_sample gather_row(struct gatherer *gatherer, const struct counted_row *row,
-				 stack_id stack, frame_id leaf);
+				 stack_id stack, location_name leaf);
 
 /* Appends the counters' moments in the order of the file. Their rows must have been mapped. */
 void gather_moments(struct gatherer *gatherer);

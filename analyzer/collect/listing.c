@@ -42,11 +42,11 @@ void gather_listing(struct gatherer *gatherer)
 		map->rows.count = 0;
 		VECTOR_EACH(row, &counter->rows) {
 			stack_id stack = map->stacks.items[row->callers];
+			location_name leaf =
+				map->locations.items[counter->stacks.items[row->callers].frame];
 
 			VECTOR_PUSH(&map->rows, (uint32_t)profile->samples.count);
-			VECTOR_PUSH(&profile->samples,
-				    gather_row(gatherer, row, stack,
-					       profile->stacks.items[stack].frame));
+			VECTOR_PUSH(&profile->samples, gather_row(gatherer, row, stack, leaf));
 		}
 	}
 	gather_moments(gatherer);

@@ -140,8 +140,8 @@ static void add_frames(struct namer *namer, const struct recorded_binary *binary
 			frame.file = profile_add_string(profile, source->file);
 			frame.line = source->line;
 		}
-		VECTOR_PUSH(&namer->frames,
-			    { profile_add_frame(profile, frame), depth + 1 == count });
+		VECTOR_PUSH(&namer->frames, { profile_add_frame(profile, frame), frame.symbol != 0,
+					      depth + 1 == count });
 	}
 }
 
@@ -159,7 +159,7 @@ static void add_unmapped(struct namer *namer, struct location location)
 				 ? profile_add_marker(namer->profile, TRUNCATED_LABEL)
 				 : profile_add_frame(namer->profile, bare_frame(location));
 
-	VECTOR_PUSH(&namer->frames, { frame, true });
+	VECTOR_PUSH(&namer->frames, { frame, .is_last = true });
 }
 
 static void answer(struct namer *namer, const struct lookup *lookup)

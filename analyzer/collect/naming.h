@@ -7,7 +7,8 @@
 typedef uint32_t location_name;
 
 struct named_frame {
-	frame_id frame : 31;
+	frame_id frame : 30;
+	bool has_symbol : 1;
 	bool is_last : 1;
 };
 

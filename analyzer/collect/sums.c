@@ -58,8 +58,7 @@ static void sum_rows(struct gatherer *gatherer, const struct counted_row *rows,
 		location_name leaf = map->leaves.items[i];
 		stack_id stack = add_location(namer, map->stacks.items[rows[i].callers], leaf);
 
-		samples[count++] =
-			gather_row(gatherer, &rows[i], stack, namer->frames.items[leaf].frame);
+		samples[count++] = gather_row(gatherer, &rows[i], stack, leaf);
 		if (rows[i].end != STACK_NOT_WALKED)
 			VECTOR_PUSH(&namer->recording->endings,
 				    { stack, rows[i].end, rows[i].count });

@@ -152,15 +152,27 @@ static struct error *render_payloads(struct window *window)
 }
 
 /* Samples in time order lie all over the tables, and each leads to the next cache miss. */
-static void prefetch_ahead(const struct profile *profile, size_t index)
+static void prefetch_ahead(const struct window *window, size_t index)
 {
+	const struct profile *profile = window->profile;
 	const struct profile_moment *moments = profile->moments.items + index;
+	const struct profile_sample *rows = profile->samples.items;
+	const struct profile_stack *stacks = profile->stacks.items;
+	const struct piece *frames = window->script->styles.items[0].frames.items;
 
-	if (index + 16 >= profile->moments.count)
+	if (index + 24 >= profile->moments.count)
 		return;
-	__builtin_prefetch(&profile->samples.items[moments[16].sample]);
-	__builtin_prefetch(&profile->fields.items[moments[16].fields]);
-	__builtin_prefetch(&profile->stacks.items[profile->samples.items[moments[8].sample].stack]);
+	__builtin_prefetch(&rows[moments[24].sample]);
+	__builtin_prefetch(&stacks[rows[moments[16].sample].stack]);
+	__builtin_prefetch(&stacks[stacks[rows[moments[12].sample].stack].caller]);
+	/* Leaves vary most, and so their text is the least likely to be in the cache. */
+	__builtin_prefetch(&frames[stacks[rows[moments[8].sample].stack].frame]);
+
+	const char *text = window->script->pieces.bytes +
+			   frames[stacks[rows[moments[4].sample].stack].frame].start;
+
+	__builtin_prefetch(text);
+	__builtin_prefetch(text + PIECE_SLACK - 1);
 }
 
 static void write_part(void *context, size_t part, UNUSED unsigned worker, struct output *out)
@@ -172,7 +184,7 @@ static void write_part(void *context, size_t part, UNUSED unsigned worker, struc
 	for (size_t i = part * window->part_size; i < end; i++) {
 		struct script_sample sample = sample_at(window, i);
 
-		prefetch_ahead(window->profile, i);
+		prefetch_ahead(window, i);
 		sample.trace = window->payloads
 				       ? tracepoints_text(script->tracepoints, window->payloads[i])
 				       : "";
