@@ -232,7 +232,11 @@ static void read_features(struct container *container)
 
 		struct section section = take_section(&entries);
 
-		broken += section.offset < table_end || !read_feature(container, feature, section);
+		bool is_clear =
+			section.offset >= table_end ||
+			(section.offset >= HEADER_SIZE && section.offset < container->data.offset);
+
+		broken += !is_clear || !read_feature(container, feature, section);
 	}
 	if (broken)
 		damage_add(container->damage, 0,

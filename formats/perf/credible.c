@@ -24,7 +24,7 @@ static bool time_is_credible(uint64_t time, uint64_t near_time)
 		return time != UINT64_MAX;
 	if (!near_time)
 		return time < UINT64_C(1) << 62;
-	return (time > near_time ? time - near_time : near_time - time) < FURTHEST_TIME;
+	return time && (time > near_time ? time - near_time : near_time - time) < FURTHEST_TIME;
 }
 
 /* User addresses begin with zeros and kernel addresses with ones, except on POWER. */
@@ -37,9 +37,19 @@ static bool address_is_credible(uint64_t address)
 	       (top == 0 || top == 0xff || top == 0xc0);
 }
 
-/* Real chains can end in garbage too, so they count against a sample only where damage follows. */
-static bool sample_is_credible(const struct perf_record *record, uint64_t near_time,
-			       bool is_end_sound)
+/* Real samples can have these too, so they count against one only where damage follows. */
+static bool may_be_overwritten(const struct perf_header *header, const struct perf_event *event,
+			       const struct perf_sample *sample)
+{
+	for (size_t i = 0; i < sample->chain.count; i++)
+		if (!address_is_credible(word_at(sample->chain, i, event->swapped)))
+			return true;
+	return (event->at.id && !sample->id && header->ids.count) ||
+	       (event->at.time && !sample->time);
+}
+
+static bool sample_is_credible(const struct perf_header *header, const struct perf_record *record,
+			       uint64_t near_time, bool is_end_sound)
 {
 	const struct perf_event *event = record->event;
 	struct perf_sample sample;
@@ -49,15 +59,13 @@ static bool sample_is_credible(const struct perf_record *record, uint64_t near_t
 
 	if (verdict != SAMPLE_IS_WHOLE && !(verdict == SAMPLE_HAS_MORE && may_have_more))
 		return false;
-	for (size_t i = 0; i < sample.chain.count && !is_end_sound; i++)
-		if (!address_is_credible(word_at(sample.chain, i, event->swapped)))
-			return false;
+	if (!is_end_sound && may_be_overwritten(header, event, &sample))
+		return false;
 	return sample.mode <= MODE_GUEST_USER &&
 	       task_is_credible(sample.pid, sample.tid, sample.cpu) &&
 	       (!event->at.ip || address_is_credible(sample.ip)) &&
-	       (!event->at.time || (sample.time && time_is_credible(sample.time, near_time))) &&
-	       sample.period && sample.period < LONGEST_PERIOD &&
-	       (!extras.stack_room || extras.stack_size);
+	       (!event->at.time || time_is_credible(sample.time, near_time)) && sample.period &&
+	       sample.period < LONGEST_PERIOD && (!extras.stack_room || extras.stack_size);
 }
 
 /* A name is followed by less than a word of padding, and then the trailer. */
@@ -107,7 +115,7 @@ static bool is_credible(const struct perf_header *header, struct perf_record rec
 	if (!record.event || record.size % 4)
 		return false;
 	if (record.type == RECORD_SAMPLE)
-		return sample_is_credible(&record, near_time, is_end_sound);
+		return sample_is_credible(header, &record, near_time, is_end_sound);
 
 	struct perf_trailer trailer = perf_record_trailer(&record);
 

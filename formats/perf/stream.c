@@ -111,13 +111,40 @@ static bool has_more_to_inflate(const struct inflater *inflater)
 	return inflater->piece.pos < inflater->piece.size || inflater->has_more_output;
 }
 
+/*
+ * perf writes no checksums, and a damaged block may inflate without an error. Its first records can
+ * then look sound and be wrong, so the block is used only if one header leads to the next
+ * throughout.
+ */
+static bool is_all_records(const struct framer *framer)
+{
+	struct cursor bytes = framer->window;
+
+	while (cursor_left(&bytes) >= RECORD_HEADER_SIZE && !framer->payload_left) {
+		struct perf_record record = perf_record_at(bytes.pos, bytes.swapped);
+
+		if (!header_is_sane(&record))
+			return false;
+		if (record.type == RECORD_AUXTRACE || record.type == RECORD_TRACING_DATA ||
+		    !cursor_bytes(&bytes, record.size))
+			break;
+	}
+	return true;
+}
+
 static void inflate_into(struct stream *stream, struct chunk *chunk)
 {
 	struct inflater *inflater = stream->inflater;
 	ZSTD_outBuffer out = { chunk_bytes(chunk), CHUNK_SIZE, chunk->size };
-	size_t result = ZSTD_decompressStream(inflater->context, &out, &inflater->piece);
+	ZSTD_inBuffer in = inflater->piece;
+
+	/* A call that fails does not say what it wrote, so it gets only one block to fail on. */
+	in.size = MIN(in.size, in.pos + MAX(inflater->wanted, 1));
+
+	size_t result = ZSTD_decompressStream(inflater->context, &out, &in);
 	ZSTD_ErrorCode failure = ZSTD_getErrorCode(result);
 
+	inflater->wanted = failure ? 0 : result;
 	if (failure == ZSTD_error_memory_allocation)
 		memory_exhausted();
 	if (failure == ZSTD_error_frameParameter_windowTooLarge)
@@ -128,6 +155,7 @@ static void inflate_into(struct stream *stream, struct chunk *chunk)
 		abandon_frame(stream, ZSTD_getErrorName(result));
 		return;
 	}
+	inflater->piece.pos = in.pos;
 	inflater->bytes_out += out.pos - chunk->size;
 	if (inflater->bytes_out > FREE_EXPANSION + inflater->bytes_in * HIGHEST_EXPANSION)
 		stream->error = error_new("the zstd stream at byte %" PRIu64
@@ -136,6 +164,8 @@ static void inflate_into(struct stream *stream, struct chunk *chunk)
 	inflater->has_more_output = out.pos == out.size;
 	chunk->size = out.pos;
 	inflater->framer.window.end = chunk_bytes(chunk) + chunk->size;
+	if (!is_all_records(&inflater->framer))
+		abandon_frame(stream, "it holds no sound records there");
 }
 
 static void end_compressed_stream(struct stream *stream)
@@ -185,8 +215,10 @@ static bool next_inflated(struct stream *stream, struct perf_batch *batch,
 			abandon_frame(stream, "it holds no sound records there");
 		if (stream->error || stream->has_ended)
 			return false;
-		if (has_more_to_inflate(inflater) ? batch->chunk->size == CHUNK_SIZE
-						  : batch->copied_bytes >= CHUNK_SIZE) {
+		/* A block is judged as a whole, so it needs room as a whole. */
+		if (has_more_to_inflate(inflater)
+			    ? batch->chunk->size > CHUNK_SIZE - ZSTD_BLOCKSIZE_MAX
+			    : batch->copied_bytes >= CHUNK_SIZE) {
 			framer_save_rest(&inflater->framer);
 			return false;
 		}

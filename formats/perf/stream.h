@@ -13,6 +13,7 @@ struct inflater {
 	ZSTD_DCtx *context;
 	ZSTD_inBuffer piece;
 	uint64_t piece_offset;
+	size_t wanted; /* the bytes that complete the next block, as zstd last said */
 	bool has_more_output;
 	bool is_broken; /* until a new frame begins */
 	unsigned gaps_seen;

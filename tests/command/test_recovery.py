@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from support import elf
-from support.perfdata import PID, Event, Feature, Kind, Recording
+from support.perfdata import PID, Event, Feature, Field, Kind, Recording
 from support.programs import parse_folded
 
 PAGE = 4096
@@ -234,3 +234,42 @@ def test_a_directory_that_lacks_a_file(perfmill, path):
     (path / "data.1").unlink()
     assert survivors(perfmill, path)[0] == {*range(10), *range(20, 30)}
     assert "data.1" in assert_called_damaged(perfmill, path)
+
+
+def test_a_zstd_block_is_used_whole_or_not_at_all(perfmill, path):
+    """Both blocks are in one payload. A damaged one need not fail to inflate."""
+    recording = Numbered(20).recording
+    sound, rest = b"".join(recording.records[:12]), b"".join(recording.records[12:])
+    first, second = (record[8:] for record in recording.compressed(
+        [sound, rest[:200], bytes(100)], chunk=len(sound)))
+    for block in (second, b"\xff" * 20):
+        recording.records = [recording.compressed_record(first + block)]
+        assert survivors(perfmill, recording.write(path))[0] == set(range(10))
+        assert_called_damaged(perfmill, path)
+
+
+def test_a_zeroed_id_gives_no_sample_to_the_first_event(perfmill, path):
+    fields = Field.IP | Field.TID | Field.ID
+    recording = Recording(Event("cycles", fields), Event("instructions", fields))
+    for _ in range(10):
+        recording.sample(0x400000, event=1)
+    recording.records[4] = recording.records[4][:-8] + bytes(40)
+    assert perfmill.totals("event", recording.write(path), column="samples") == {"instructions": 9}
+
+
+def test_recovery_where_every_time_is_zero(perfmill, path):
+    recording = Recording()
+    recording.mmap(PID, 0x400000, PAGE, "/app", time=0)
+    recording.append(b"\xa5" * 100)
+    for _ in range(5):
+        recording.sample(0x400000, time=0)
+    assert perfmill.totals("dso", recording.write(path)) == {"app": 5}
+
+
+def test_a_killed_hybrid_recording_is_one_event_in_stacks(perfmill, path):
+    recording = Recording(*(Event(type=0, config=pmu << 32) for pmu in (4, 10)))
+    for event in (0, 1, 1):
+        recording.sample(0x400000, event=event)
+    recording.write(path, "killed")
+    assert perfmill.totals("event", path) == {"cpu_4/cycles/": 1, "cpu_10/cycles/": 2}
+    assert sum(perfmill.folded(path).values()) == 3
