@@ -7,7 +7,7 @@ struct counter {
 };
 
 struct waiting_sample {
-	struct sample_ref sample; /* owns its record */
+	struct sample_ref sample; /* owns its record, unless it shares that of the one before */
 	struct sample_patch patch;
 };
 
@@ -17,14 +17,27 @@ struct deferral {
 	int64_t tid;
 	struct words chain; /* owned; NULL until it has come */
 	uint64_t time;
+	size_t last_user; /* its index among the samples of whichever batch that was */
 	VECTOR(struct waiting_sample) waiting;
 };
 
+static bool shares_record(const struct deferral *deferral, const struct waiting_sample *waiting)
+{
+	return waiting > deferral->waiting.items &&
+	       waiting->sample.record == waiting[-1].sample.record;
+}
+
+static void forget_waiting(struct deferral *deferral)
+{
+	for (size_t i = deferral->waiting.count; i-- > 0;)
+		if (!shares_record(deferral, &deferral->waiting.items[i]))
+			free((void *)deferral->waiting.items[i].sample.record);
+	vector_free(&deferral->waiting);
+}
+
 static void deferral_free(struct deferral *deferral)
 {
-	VECTOR_EACH(waiting, &deferral->waiting)
-		free((void *)waiting->sample.record);
-	vector_free(&deferral->waiting);
+	forget_waiting(deferral);
 	free((void *)deferral->chain.bytes);
 }
 
@@ -53,6 +66,35 @@ static struct words copy_chain(struct perf_batch *batch, struct words chain)
 	return (struct words){ batch_copy(batch, chain.bytes, 8 * chain.count), chain.count };
 }
 
+/* A long chain can serve thousands of small samples, so a batch gets it once. */
+static struct words chain_in_batch(struct deferral *deferral, struct perf_batch *batch)
+{
+	const struct sample_patch *last = deferral->last_user < batch->samples.count
+						  ? batch->samples.items[deferral->last_user].patch
+						  : NULL;
+	struct words chain = deferral->chain;
+
+	if (last && chain.count && last->user_chain.count == chain.count &&
+	    !memcmp(last->user_chain.bytes, chain.bytes, 8 * chain.count))
+		return last->user_chain;
+	deferral->last_user = batch->samples.count;
+	return copy_chain(batch, chain);
+}
+
+/* The members of a group come one after another with the same record. */
+static void defer(struct deferral *deferral, struct sample_ref sample, struct sample_patch patch)
+{
+	const struct sample_ref *last =
+		deferral->waiting.count ? &VECTOR_LAST(&deferral->waiting).sample : NULL;
+	size_t size = record_size(&sample);
+
+	if (last && record_size(last) == size && !memcmp(last->record, sample.record, size))
+		sample.record = last->record;
+	else
+		sample.record = xmemdup(sample.record, size);
+	VECTOR_PUSH(&deferral->waiting, { sample, patch });
+}
+
 static void add_or_defer(struct patcher *patcher, struct perf_batch *batch,
 			 struct sample_ref sample, struct sample_patch patch, uint64_t cookie)
 {
@@ -61,11 +103,10 @@ static void add_or_defer(struct patcher *patcher, struct perf_batch *batch,
 		struct deferral *deferral = SET_ENTRY(&patcher->deferrals, &sought, chain);
 
 		if (!deferral->chain.bytes) {
-			sample.record = xmemdup(sample.record, record_size(&sample));
-			VECTOR_PUSH(&deferral->waiting, { sample, patch });
+			defer(deferral, sample, patch);
 			return;
 		}
-		patch.user_chain = copy_chain(batch, deferral->chain);
+		patch.user_chain = chain_in_batch(deferral, batch);
 	}
 	add_patched(batch, sample, patch);
 }
@@ -116,7 +157,7 @@ void patcher_add_sample(struct patcher *patcher, const struct perf_header *heade
 						  event->inherit ? ref.tid : -1 };
 			struct counter *counter = SET_ENTRY(&patcher->counters, &sought, value);
 			struct sample_patch patch = {
-				.event = header->events.count == 1
+				.event = header->events.count == 1 && !i
 						 ? event
 						 : perf_header_event(header, sought.id),
 				/* A count that fell is that of a new thread with an old tid. */
@@ -132,15 +173,18 @@ void patcher_add_sample(struct patcher *patcher, const struct perf_header *heade
 static void release(struct deferral *deferral, struct perf_batch *batch)
 {
 	struct words chain = copy_chain(batch, deferral->chain);
+	const uint8_t *record = NULL;
 
 	VECTOR_EACH(waiting, &deferral->waiting) {
-		AUTO_FREE void *record = (void *)waiting->sample.record;
+		struct sample_ref sample = waiting->sample;
 
-		waiting->sample.record = batch_copy(batch, record, record_size(&waiting->sample));
+		if (!shares_record(deferral, waiting))
+			record = batch_copy(batch, sample.record, record_size(&sample));
+		sample.record = record;
 		waiting->patch.user_chain = chain;
-		add_patched(batch, waiting->sample, waiting->patch);
+		add_patched(batch, sample, waiting->patch);
 	}
-	vector_free(&deferral->waiting);
+	forget_waiting(deferral);
 }
 
 void patcher_add_chain(struct patcher *patcher, struct perf_batch *batch,

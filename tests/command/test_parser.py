@@ -269,3 +269,24 @@ def test_dump_gives_offsets_and_names_markers(perfmill, start, path):
     sample = text[text.index(f"{recording.offset_of(index):x}"):]
     assert all(word in sample for word in ["sample", "kernel", "user", "abcdef"])
     assert f"{Marker.USER:x}" not in sample
+
+
+def test_a_counter_of_no_event_is_not_added_to_the_only_one(perfmill, start, path):
+    recording, at = start(Event("cycles", USUAL_FIELDS | Field.READ, ids=(1,),
+                                read_format=Read.GROUP | Read.ID))
+    recording.sample(at["scan"], counts=[(1, 100), (2, 7)])
+    assert perfmill.totals("event", recording.write(path)) == {"cycles": 100}
+
+
+def test_each_member_of_a_group_gets_the_deferred_chain(perfmill, start, path):
+    group = dict(fields=USUAL_FIELDS | Field.READ, read_format=Read.GROUP | Read.ID)
+    recording, at = start(Event("cycles", ids=(1,), **group), Event("branches", ids=(2,), **group))
+    recording.ksymbol(KERNEL_BASE, 64, "syscall")
+    recording.deferred_chain(7, [at["emit"]])
+    recording.deferred_chain(8, [at["parse"]])
+    for number, cookie in enumerate([9, 7, 8, 7, 9], 1):
+        recording.sample(KERNEL_BASE, counts=[(1, number), (2, 10 * number)],
+                         chain=[Marker.KERNEL, KERNEL_BASE, Marker.USER_DEFERRED, cookie])
+    recording.deferred_chain(9, [at["scan"]])
+    assert perfmill.folded("--event", "branches", recording.write(path)) == {
+        "app;scan;syscall": 20, "app;emit;syscall": 20, "app;parse;syscall": 10}

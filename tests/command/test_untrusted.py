@@ -10,7 +10,8 @@ import pytest
 import zstandard
 
 from support import elf
-from support.perfdata import PID, Event, Feature, Kind, Recording, recording_of_stacks
+from support.perfdata import (PID, USUAL_FIELDS, Event, Feature, Field, Kind, Marker, Read,
+                              Recording, recording_of_stacks)
 from support.programs import SANITIZER_REPORT, parse_csv
 
 PAGE = 4096
@@ -281,3 +282,18 @@ def test_running_out_of_memory_is_a_clear_error(perfmill, capped, path):
     recording.sample(PAGE)
     result = perfmill("report", "--jobs", 1, recording.write(path), status=2, **limits)
     assert "out of memory" in result.err and result.out == ""
+
+
+@pytest.mark.parametrize("chain_comes", ["first", "last"])
+def test_a_deferred_chain_is_not_copied_for_each_use(perfmill, capped, path, chain_comes):
+    members = range(1, 3001)
+    recording = Recording(Event(fields=USUAL_FIELDS | Field.READ, ids=tuple(members),
+                                read_format=Read.GROUP | Read.ID))
+    for total in range(1, 5):
+        recording.sample(0x1000, counts=[(member, total) for member in members],
+                         chain=[Marker.USER_DEFERRED, 7])
+    recording.deferred_chain(7, [0x1000] * 6000)
+    if chain_comes == "first":
+        recording.records.reverse()
+    assert perfmill.totals("level", recording.write(path), "-j", 1, column="samples",
+                           **capped(5, 200)) == {"user": 12000}
