@@ -261,7 +261,8 @@ static void apply_mapping(struct history *history, const struct perf_record *rec
 	/* A guest's addresses mean nothing in the host's spaces. */
 	if (mode == MODE_GUEST_KERNEL || mode == MODE_GUEST_USER)
 		return;
-	if (mode == MODE_KERNEL)
+	/* The first recorders did not say in which mode a mapping is. */
+	if (mode == MODE_KERNEL || (mode == MODE_UNKNOWN && mapped.pid == -1))
 		map_in_kernel(history, &mapped, record->when);
 	else
 		map_in_process(history, record, &mapped);
@@ -346,13 +347,16 @@ void history_settle(struct history *history, uint64_t time)
 	history->queue.count = kept;
 }
 
-/* Without a mapping of the kernel, as when only user code was asked for, it is taken to be
- * everywhere. */
+/* A kernel that the recording does not map is taken to be everywhere, if the user has named it. */
 static void assume_kernel(struct history *history)
 {
+	const struct symbol_options *options = history->binaries.options;
 	struct perf_mapping everywhere = { .pid = -1, .path = "[kernel.kallsyms]" };
 
-	map_in_kernel(history, &everywhere, (struct instant){ 0 });
+	if (options->kallsyms || options->vmlinux)
+		map_in_kernel(history, &everywhere, (struct instant){ 0 });
+	else if (!history->kernel.count)
+		publish_kernel(history, (struct instant){ 0 });
 }
 
 static uint32_t thread_in_state(struct history *history, const struct task_state *state,

@@ -19,9 +19,6 @@ CUT_NAME = ("comm", "perf-ex", "perf-exec")
 # perf report dates a thread's first name back to its birth. These samples come before the exec
 # that names it, and perf script calls them ":131" too.
 BACKDATED_NAME = ("comm", "fib", ":131")
-# The recorder could not see the kernel's address and mapped none, so perf gives samples at the
-# kernel's level no binary.
-UNMAPPED_KERNEL = ("dso", "[unknown]", "[kernel.kallsyms]")
 # The samples lie inside the kernel mapping of the file. perf gives it to the first, and drops it
 # on finding no symbols for it.
 DROPPED_KERNEL = ("dso", "[unknown]", "[kernel.kallsyms]")
@@ -31,10 +28,7 @@ MADE_UP_MODIFIERS = ("event", "cpu-clock:HG", "cpu-clock")
 DIFFERENCES = {
     "arm64-4.0": [BACKDATED_NAME],
     "hybrid-5.15": [CUT_NAME],
-    "pipe-features-6.12": [UNMAPPED_KERNEL],
     "pipe-zstd-6.5": [CUT_NAME],
-    "plain-6.16": [UNMAPPED_KERNEL],
-    "ppc64le-4.14": [UNMAPPED_KERNEL],
     "simpleperf-arm64": [DROPPED_KERNEL, MADE_UP_MODIFIERS],
 }
 

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from support import elf
-from support.perfdata import PID, USUAL_FIELDS, Event, Field, Recording
+from support.perfdata import KERNEL_BASE, PID, USUAL_FIELDS, Event, Field, Mode, Recording
 
 PAGE = 4096
 LOW = 0x400000
@@ -214,3 +214,21 @@ def test_random_histories_agree_with_a_naive_model(perfmill, tmp_path, layout, s
         recording.write(path, "pipe" if layout == "pipe" else "file")
     for jobs in (1, 3):
         assert perfmill.totals("comm,dso", path, "--jobs", jobs) == expected
+
+
+def test_a_kernel_without_a_mapping_is_no_binary_until_it_is_named(perfmill, tmp_path):
+    recording = Recording()
+    recording.sample(KERNEL_BASE + 4)
+    recording.write(tmp_path / "perf.data")
+    assert perfmill.totals("dso") == {"[unknown]": 1}
+    assert "--kallsyms" in perfmill("report").err
+    (tmp_path / "list").write_text(f"{KERNEL_BASE:x} T idle\n{KERNEL_BASE + 64:x} T _etext\n")
+    assert perfmill.totals("dso,symbol", "--kallsyms", "list") == {("[kernel.kallsyms]", "idle"): 1}
+
+
+def test_a_kernel_mapping_without_a_mode(perfmill, tmp_path):
+    recording = Recording()
+    recording.mmap(-1, KERNEL_BASE, 4096, "[kernel.kallsyms]_text", mode=Mode.UNKNOWN, old=True)
+    recording.sample(KERNEL_BASE + 4)
+    assert perfmill.totals("dso", recording.write(tmp_path / "perf.data")) == {
+        "[kernel.kallsyms]": 1}
