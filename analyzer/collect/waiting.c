@@ -15,9 +15,10 @@ void switch_log_add(switch_log *log, const struct perf_record *record)
 				      SWITCHED_IN };
 	struct perf_task task;
 
-	if (record->type == RECORD_EXIT && perf_parse_task(record, &task))
+	if ((record->type == RECORD_EXIT || record->type == RECORD_FORK) &&
+	    perf_parse_task(record, &task))
 		change = (struct task_switch){ trailer.time, task.pid, task.tid, trailer.cpu,
-					       EXITED };
+					       record->type == RECORD_EXIT ? EXITED : FORKED };
 	else if (record->type != RECORD_SWITCH && record->type != RECORD_SWITCH_CPU_WIDE)
 		return;
 	else if (record->misc & MISC_SWITCH_OUT)
@@ -41,7 +42,7 @@ struct payload_field {
 
 struct event_role {
 	enum role role;
-	struct payload_field previous_state, next_tid;
+	struct payload_field previous_state, previous_tid, next_tid;
 };
 
 struct waiter {
@@ -52,7 +53,14 @@ struct waiter {
 		GONE
 	} state;
 	struct task_switch since;
-	stack_id stack;
+	stack_id stack;	   /* of the sample at the switch */
+	stack_id last_run; /* of the latest clock sample since it came back */
+};
+
+/* A payload has the kernel's own tids, and a sample those of the recorder's pid namespace. */
+struct tid_alias {
+	uint64_t in_payload;
+	int64_t in_samples;
 };
 
 struct weigher {
@@ -63,6 +71,7 @@ struct weigher {
 	struct event_role *roles;
 	bool has_switch_records, has_clock;
 	SET(struct waiter) waiters;
+	SET(struct tid_alias) aliases;
 	frame_id blocked, preempted;
 	uint64_t waits, waits_without_end, waited, waited_without_stack;
 };
@@ -125,6 +134,7 @@ static unsigned assign_roles(struct weigher *weigher)
 		else if (role == ROLE_RUNNING && strcmp(kind, clock) != 0)
 			role = ROLE_NONE;
 		weigher->roles[i] = (struct event_role){ role, find_field(format, " prev_state;"),
+							 find_field(format, " prev_pid;"),
 							 find_field(format, " next_pid;") };
 		present |= 1u << role;
 	}
@@ -208,22 +218,49 @@ static void begin_wait(struct waiter *waiter, struct task_switch since)
 		return;
 	waiter->state = WAITING;
 	waiter->since = since;
+	/* It was stopped in the midst of its work, so that is what the wait delays. */
+	if (since.kind == PREEMPTED && !waiter->stack)
+		waiter->stack = waiter->last_run;
 }
 
 static void take_switch(struct weigher *weigher, const struct task_switch *change)
 {
 	struct waiter *waiter = waiter_of(weigher, change->tid);
 
+	/* A task can run again after its exit record, but its last switch is no wait. */
+	if (waiter->state == GONE && change->kind != FORKED)
+		return;
 	if (change->kind == SWITCHED_IN)
 		end_wait(weigher, waiter, change->time);
-	else
+	else if (change->kind != FORKED)
 		end_wait_unseen(weigher, waiter, change->time);
 	if (change->kind == BLOCKED || change->kind == PREEMPTED) {
 		begin_wait(waiter, *change);
 		return;
 	}
 	waiter->state = change->kind == EXITED ? GONE : RUNNING;
-	waiter->stack = 0;
+	waiter->stack = waiter->last_run = 0;
+}
+
+/* The task that a sched_switch sample names as the next has waited only if one has named it before.
+ */
+static void take_next_task(struct weigher *weigher, const struct profile_moment *moment,
+			   const struct profile_sample *sample)
+{
+	const struct event_role *role = &weigher->roles[sample->event];
+	const struct profile_event *event = &weigher->old.events.items[sample->event];
+	const struct profile_fields *fields = &weigher->old.fields.items[moment->fields];
+	struct tid_alias previous = { 0 }, next = { 0 };
+
+	if (!read_field(role->previous_tid, event, fields, &previous.in_payload) ||
+	    !read_field(role->next_tid, event, fields, &next.in_payload))
+		return;
+	SET_ENTRY(&weigher->aliases, &previous, in_samples)->in_samples =
+		weigher->profile->threads.items[sample->thread].tid;
+	take_switch(weigher, &(struct task_switch){
+				     moment->time, .kind = SWITCHED_IN,
+				     .tid = (int32_t)SET_ENTRY(&weigher->aliases, &next, in_samples)
+						    ->in_samples });
 }
 
 static void take_leaving(struct weigher *weigher, const struct profile_moment *moment,
@@ -239,7 +276,7 @@ static void take_leaving(struct weigher *weigher, const struct profile_moment *m
 	const struct profile_fields *fields = &weigher->old.fields.items[moment->fields];
 	const struct profile_thread *thread = &weigher->profile->threads.items[sample->thread];
 	struct waiter *waiter = waiter_of(weigher, thread->tid);
-	uint64_t state, next;
+	uint64_t state;
 
 	end_wait_unseen(weigher, waiter, moment->time);
 	waiter->stack = event->recorded & RECORDED_CHAIN ? sample->stack : 0;
@@ -253,9 +290,7 @@ static void take_leaving(struct weigher *weigher, const struct profile_moment *m
 			   (struct task_switch){
 				   moment->time, thread->pid, thread->tid, sample->cpu,
 				   state & SLEEPING_STATES ? BLOCKED : PREEMPTED, sample->thread });
-	if (read_field(role->next_tid, event, fields, &next))
-		take_switch(weigher, &(struct task_switch){ moment->time, .tid = (int32_t)next,
-							    .kind = SWITCHED_IN });
+	take_next_task(weigher, moment, sample);
 }
 
 static void take_moment(struct weigher *weigher, const struct profile_moment *moment)
@@ -271,6 +306,7 @@ static void take_moment(struct weigher *weigher, const struct profile_moment *mo
 	if (role == ROLE_WAITED)
 		sample.stack = profile_add_stack(weigher->profile, sample.stack, weigher->blocked);
 	if (role == ROLE_RUNNING) {
+		waiter_of(weigher, tid)->last_run = sample.stack;
 		if (event->unit != UNIT_NANOSECONDS)
 			length = SECOND / event->frequency;
 		/* Where its coming back was not recorded, this is the first sign of it. */
@@ -285,11 +321,14 @@ static void take_moment(struct weigher *weigher, const struct profile_moment *mo
 			  &weigher->old.fields.items[moment->fields]);
 }
 
-static void replay(struct weigher *weigher, const switch_log *switches)
+static void replay(struct weigher *weigher, const switch_log *switches, uint64_t start)
 {
 	uint64_t end = weigher->profile->origin.last_time;
 	size_t next = 0;
 
+	/* With -a, perf follows the switches for a while before it starts the other events. */
+	while (next < switches->count && switches->items[next].time < start)
+		next++;
 	VECTOR_EACH(moment, &weigher->old.moments) {
 		while (next < switches->count && switches->items[next].time < moment->time)
 			take_switch(weigher, &switches->items[next++]);
@@ -309,6 +348,7 @@ static void weigher_free(struct weigher *weigher)
 	profile_free(&weigher->old);
 	free(weigher->roles);
 	set_free(&weigher->waiters);
+	set_free(&weigher->aliases);
 }
 
 #define MOVE_TABLE(to, from, table)                                                                \
@@ -367,7 +407,7 @@ struct error *weigh_by_waiting(struct profile *profile, switch_log *switches,
 	if (present >> ROLE_WAITED & 1)
 		switches->count = 0;
 	VECTOR_EACH(change, switches)
-		weigher.has_switch_records |= change->kind != EXITED;
+		weigher.has_switch_records |= change->kind < FORKED;
 	for (size_t i = 0; i < weigher.old.events.count; i++) {
 		if (weigher.roles[i].role == ROLE_LEAVING && (present >> ROLE_WAITED & 1))
 			weigher.roles[i].role = ROLE_NONE;
@@ -381,6 +421,6 @@ struct error *weigh_by_waiting(struct profile *profile, switch_log *switches,
 		return error_new(
 			"it has no samples of a clock for the running time; record with: " RECORD_LINE);
 	VECTOR_SORT_BY_KEY(switches);
-	replay(&weigher, switches);
+	replay(&weigher, switches, present >> ROLE_LEAVING & 1 ? profile->origin.first_time : 0);
 	return judge(&weigher);
 }

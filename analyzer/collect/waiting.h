@@ -8,6 +8,7 @@ enum switch_kind {
 	SWITCHED_IN,
 	BLOCKED,
 	PREEMPTED,
+	FORKED,
 	EXITED
 };
 
@@ -19,7 +20,7 @@ struct task_switch {
 };
 typedef VECTOR(struct task_switch) switch_log;
 
-/* Takes any record, and keeps the switches and exits. */
+/* Takes any record, and keeps the switches, forks and exits. */
 void switch_log_add(switch_log *log, const struct perf_record *record);
 
 enum {

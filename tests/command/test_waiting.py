@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from support import elf
-from support.perfdata import PID, USUAL_FIELDS, Event, Field, Marker, Recording
+from support.perfdata import PID, USUAL_FIELDS, Event, Feature, Field, Marker, Recording
 
 MS = 10**6
 START = 2 * 10**9
@@ -84,6 +84,47 @@ def test_a_wait_lasts_to_the_end_unless_its_thread_is_gone(perfmill, waits):
     waits.recording.switch(False, pid=300, time=START + 50 * MS)
     assert perfmill.folded("--off-cpu", waits.write()) == {
         "app;main;sleep;[blocked]": 40 * MS, "app;main;work;[preempted]": 5 * MS}
+
+
+def test_a_task_may_run_after_its_exit_and_its_tid_be_used_again(perfmill, waits):
+    recording = waits.recording
+    recording.exit(200, time=START + 42 * MS)
+    for ms, out in [(43, True), (44, False), (45, True)]:
+        recording.switch(out, pid=200, time=START + ms * MS)
+    recording.fork(200, PID, time=START + 50 * MS)
+    for ms, out in [(51, True), (53, False)]:
+        recording.switch(out, pid=200, time=START + ms * MS)
+    assert perfmill.folded("--off-cpu", "--pid", 200, waits.write()) == {"app;[blocked]": 2 * MS}
+
+
+def test_a_preempted_thread_waits_where_it_ran(perfmill, waits):
+    waits.run(40)
+    waits.leave(None, 41, preempted=True)
+    waits.come_back(51)
+    assert perfmill.folded("--off-cpu", waits.write())["app;main;work;[preempted]"] == 15 * MS
+
+
+def test_switches_before_sampling_began_are_no_waits(perfmill, waits):
+    waits.recording.switch(True, pid=200, time=START - MS)
+    assert perfmill("fold", "--off-cpu", waits.write()).err == ""
+
+
+def test_sched_switch_in_a_pid_namespace(perfmill, tmp_path):
+    """Payloads have the host's tids: here 7100 is our 100, and 100 some stranger."""
+    text = (b"name: sched_switch\nID: 5\n field:pid_t prev_pid; offset:0; size:4;\n"
+            b" field:long prev_state; offset:4; size:4;\n"
+            b" field:pid_t next_pid; offset:8; size:4;\n")
+    recording = Recording(Event("sched:sched_switch", USUAL_FIELDS | Field.RAW, type=2, config=5))
+    recording.features[Feature.TRACING_DATA] = (
+        b"\x17\x08\x44tracing0.6\0\0\x08" + bytes(4) + b"header_page\0" + bytes(8)
+        + b"header_event\0" + struct.pack("<QII6sIQ", 0, 0, 1, b"sched", 1, len(text)) + text
+        + bytes(8))
+    recording.comm(PID, "app")
+    for ms, pid, payload in [(0, PID, (7100, 1, 0)), (2, 0, (0, 0, PID)), (9, 0, (PID, 1, 7100)),
+                             (20, 0, (0, 0, 8))]:
+        recording.sample(0x1000, pid, time=START + ms * MS, raw=struct.pack("<3I", *payload))
+    assert perfmill.totals("comm", "--off-cpu", recording.write(tmp_path / "perf.data")) == {
+        "app": 9 * MS}
 
 
 def test_perfs_closing_totals_keep_their_made_up_times_to_themselves(perfmill, tmp_path):
