@@ -36,7 +36,7 @@ static bool is_nameless(const struct profile *profile)
 static char *kind_named(const struct profile *profile, const char *wanted)
 {
 	VECTOR_EACH(event, &profile->events)
-		if (event_is_named(profile_text(profile, event->name), wanted))
+		if (event_is_meant(profile, profile_text(profile, event->name), wanted))
 			return event_kind(profile_text(profile, event->name));
 	return NULL;
 }

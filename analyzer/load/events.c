@@ -4,17 +4,14 @@
 
 char *event_kind(const char *name)
 {
-	static const char *const core_types[] = { "cpu_core/", "cpu_atom/", "cpu_lowpower/" };
+	/* How the PMUs of Intel's, Arm's and Apple's types of core begin. */
+	static const char *const core_types[] = { "cpu_", "armv7_", "armv8_", "armv9_", "apple_" };
+	const char *start = strchr(name, '/'), *end = strrchr(name, '/');
 
-	for (size_t i = 0; i < COUNT_OF(core_types); i++) {
-		size_t prefix = strlen(core_types[i]);
-		const char *end = strrchr(name, '/');
-
-		if (strncmp(name, core_types[i], prefix) != 0 || end < name + prefix)
-			continue;
-		return xasprintf("%.*s%s%s", (int)(end - name - prefix), name + prefix,
-				 end[1] && end[1] != ':' ? ":" : "", end + 1);
-	}
+	for (size_t i = 0; i < COUNT_OF(core_types) && start != end; i++)
+		if (!strncmp(name, core_types[i], strlen(core_types[i])))
+			return xasprintf("%.*s%s%s", (int)(end - start - 1), start + 1,
+					 end[1] && end[1] != ':' ? ":" : "", end + 1);
 	return xstrdup(name);
 }
 
@@ -35,6 +32,25 @@ bool event_is_named(const char *name, const char *wanted)
 	AUTO_FREE char *kind = event_kind(name);
 
 	return is_with_modifiers(name, wanted) || is_with_modifiers(kind, wanted);
+}
+
+static bool is_exactly(const char *name, const char *wanted)
+{
+	AUTO_FREE char *kind = event_kind(name);
+
+	return !strcmp(name, wanted) || !strcmp(kind, wanted);
+}
+
+bool event_is_meant(const struct profile *profile, const char *name, const char *wanted)
+{
+	if (!event_is_named(name, wanted))
+		return false;
+	if (is_exactly(name, wanted))
+		return true;
+	VECTOR_EACH(other, &profile->events)
+		if (!strcmp(profile_text(profile, other->name), wanted))
+			return false;
+	return true;
 }
 
 char *busiest_event_kind(const struct profile *profile)

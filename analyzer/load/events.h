@@ -10,6 +10,8 @@
 char *event_kind(const char *name);
 /* Whether the user's `wanted` means the event `name`: as it is, by kind, or without modifiers. */
 bool event_is_named(const char *name, const char *wanted);
+/* The same, except that "cycles" does not mean "cycles:u" in a profile that has both. */
+bool event_is_meant(const struct profile *profile, const char *name, const char *wanted);
 
 /* The kind with most samples, or NULL if no event has any. The caller frees it. */
 char *busiest_event_kind(const struct profile *profile);

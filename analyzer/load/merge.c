@@ -47,10 +47,10 @@ static void raise_decimals(struct profile *profile, uint32_t index, unsigned dec
 	event->decimals = decimals;
 }
 
-static bool selects_event(const name_list *wanted, const char *name)
+static bool selects_event(const struct profile *profile, const name_list *wanted, const char *name)
 {
 	VECTOR_EACH(one, wanted)
-		if (event_is_named(name, *one))
+		if (event_is_meant(profile, name, *one))
 			return true;
 	return !wanted->count;
 }
@@ -83,7 +83,8 @@ static uint32_t copy_event(const struct merger *merger, struct profile_event eve
 	const name_list *wanted = &merger->reshaper.selection->events;
 	AUTO_FREE char *kind = event_kind(name);
 
-	if (merger->by_kind ? !name_list_has(wanted, kind) : !selects_event(wanted, name))
+	if (merger->by_kind ? !name_list_has(wanted, kind)
+			    : !selects_event(merger->reshaper.from, wanted, name))
 		return DROPPED;
 	event.name = profile_add_string(merger->reshaper.into, merger->by_kind ? kind : name);
 	event.tracepoint_format = copy_string(merger, event.tracepoint_format);

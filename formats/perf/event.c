@@ -209,7 +209,15 @@ char *perf_event_name(const struct perf_event *event)
 
 	if (event->name)
 		return xstrdup(event->name);
+	/* As "cpu_core/cycles/" would, had the features said what the PMU is called. */
+	bool names_core = (event->type == EVENT_HARDWARE || event->type == EVENT_CACHE) &&
+			  event->config >> 32;
+
+	if (names_core)
+		output_format(&name, "cpu_%u/", (unsigned)(event->config >> 32));
 	write_base_name(&name, event);
+	if (names_core)
+		output_char(&name, '/');
 	if (event->type != EVENT_TRACEPOINT)
 		write_modifiers(&name, event);
 	return xstrdup(output_string(&name));

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from support import elf
-from support.perfdata import KERNEL_BASE, Recording, recording_of_stacks
+from support.perfdata import KERNEL_BASE, Event, Recording, recording_of_stacks
 
 SECOND = 10**9
 STACKS = {"main;parse;scan": 1, "main;parse;expr;parse;scan": 2, "main;emit;write": 4, "idle": 8}
@@ -141,3 +141,17 @@ def test_random_stacks_agree_with_a_naive_model(perfmill, tmp_path, seed):
 def test_the_first_frame(perfmill, eleven_samples, grouping, first_frames):
     stacks = perfmill.folded(eleven_samples, "--group-by", grouping)
     assert {stack.split(";")[0] for stack in stacks} == first_frames
+
+
+@pytest.mark.parametrize("names, wanted, period", [
+    (["cycles", "cycles:u"], "cycles", 1),
+    (["cycles:k", "cycles:u"], "cycles", 20),
+    (["cpu_core/cycles/", "cpu_atom/cycles/"], "cycles", 21),
+    (["armv8_cortex_a53/cycles/", "armv8_cortex_a72/cycles/"], "cycles", 21),
+])
+def test_which_events_a_name_means(perfmill, tmp_path, names, wanted, period):
+    recording = Recording(*map(Event, names))
+    for event, weight in [(0, 1), (1, 10), (1, 10)]:
+        recording.sample(0x1000, event=event, period=weight)
+    recording.write(tmp_path / "perf.data")
+    assert sum(perfmill.folded("--event", wanted).values()) == period
