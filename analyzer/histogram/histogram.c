@@ -1,5 +1,6 @@
 #include "analyzer/histogram/histogram.h"
 
+#include "analyzer/load/reshape.h"
 #include "base/sort.h"
 #include "formats/tree/stack_path.h"
 
@@ -11,21 +12,7 @@ static void add_cost(struct cost *sum, uint64_t samples, uint64_t period)
 
 stack_id histogram_own_stack(const struct histogram *histogram, stack_id stack)
 {
-	const struct profile *profile = histogram->profile;
-	stack_id code = 0;
-
-	if (histogram->options.totals || !(profile_leaf(profile, stack)->flags & FRAME_MARKER))
-		return stack;
-	for (stack_id at = stack; at; at = profile->stacks.items[at].caller) {
-		const struct profile_frame *frame = profile_leaf(profile, at);
-
-		if (frame->flags & FRAME_MARKER)
-			continue;
-		if (frame->level == LEVEL_USER)
-			return at;
-		code = code ?: at;
-	}
-	return code ?: stack;
+	return histogram->options.totals ? stack : sampled_place(histogram->profile, stack);
 }
 
 /* "[truncated]" is in no binary and at no level, so it has a row only if samples end in it. */

@@ -4,6 +4,7 @@
 
 #include "analyzer/collect/recording.h"
 #include "analyzer/load/events.h"
+#include "analyzer/load/reshape.h"
 #include "base/sort.h"
 #include "formats/profile/labels.h"
 #include "formats/table/amounts.h"
@@ -224,7 +225,8 @@ size_t tabulate_binaries(struct table *table, const struct loaded *loaded, size_
 		if ((column->flags & COLUMN_WHOLE) && !loaded->recordings.count)
 			column->flags |= COLUMN_FOR_PROGRAMS;
 	VECTOR_EACH(sample, &profile->samples) {
-		const struct profile_frame *leaf = profile_leaf(profile, sample->stack);
+		const struct profile_frame *leaf =
+			profile_leaf(profile, sampled_place(profile, sample->stack));
 		struct ranked *binary = &binaries[leaf->binary];
 
 		add_weight(binary, sample->count);

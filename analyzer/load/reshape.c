@@ -28,6 +28,24 @@ struct stack_copy {
 	unsigned matches; /* of any of its frames */
 };
 
+stack_id sampled_place(const struct profile *profile, stack_id stack)
+{
+	stack_id code = 0;
+
+	if (!(profile_leaf(profile, stack)->flags & FRAME_MARKER))
+		return stack;
+	for (stack_id at = stack; at; at = profile->stacks.items[at].caller) {
+		const struct profile_frame *frame = profile_leaf(profile, at);
+
+		if (frame->flags & FRAME_MARKER)
+			continue;
+		if (frame->level == LEVEL_USER)
+			return at;
+		code = code ?: at;
+	}
+	return code ?: stack;
+}
+
 /* C++ names may be given with or without their parameters, or mangled. */
 static bool names_function(const name_list *names, const struct profile *profile, function_id id)
 {
@@ -103,11 +121,8 @@ bool reshaper_keeps(const struct reshaper *reshaper, stack_id stack)
 {
 	const struct profile *from = reshaper->from;
 	unsigned matches = reshaper->stacks.items[stack].matches;
-	stack_id place = stack;
+	stack_id place = sampled_place(from, stack);
 
-	/* The sampled place of a waiting stack is the frame below its "[blocked]". */
-	if ((profile_leaf(from, stack)->flags & FRAME_MARKER) && from->stacks.items[stack].caller)
-		place = from->stacks.items[stack].caller;
 	return (reshaper->frames.items[from->stacks.items[place].frame].matches &
 		MATCHES_AS_LEAF) &&
 	       (!reshaper->selection->focus.count || (matches & MATCHES_FOCUS)) &&

@@ -6,6 +6,12 @@
 
 #include "analyzer/load/selection.h"
 
+/*
+ * Where a sample counts as taken: at its leaf, unless that is a remark such as "[blocked]". Then it
+ * is the user code that waited.
+ */
+stack_id sampled_place(const struct profile *profile, stack_id stack);
+
 struct reshaper {
 	const struct selection *selection;
 	const struct profile *from;

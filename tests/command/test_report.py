@@ -146,9 +146,15 @@ def test_separator_header_and_quiet(perfmill, small):
     assert not rows_of(perfmill("report", "--header-only").out)
 
 
-def test_a_line_of_perf_works(perfmill, small):
-    assert perfmill("report", "--stdio", "--no-children", "-g", "none", "-i", small).out == (
-        perfmill("report").out)
+@pytest.mark.parametrize("line, ours", [
+    ("--stdio --no-children -g none", ""),
+    ("--tui --group --skip-empty -m -I -w 10,20 --no-call-graph", ""),
+    ("--sort overhead,sample,period,sym", "-n --show-total-period -s symbol"),
+    ("--stdio-color", "--stdio-color=always"),
+    ("--stdio-color never", ""),
+])
+def test_a_line_of_perf_works(perfmill, small, line, ours):
+    assert perfmill("report", *line.split(), small).out == perfmill("report", *ours.split()).out
 
 
 @pytest.mark.parametrize("options, message", [
@@ -159,6 +165,8 @@ def test_a_line_of_perf_works(perfmill, small):
     (["-g", "graph,101"], "not a percentage"),
     (["--call-graph=dwarf"], "perf record"),
     (["--format", "markdown"], "csv"),
+    (["-D"], "perfmill dump"),
+    (["--stats"], "perfmill info"),
 ])
 def test_mistakes(perfmill, small, options, message):
     assert message in perfmill("report", *options, status=2).err
@@ -239,5 +247,7 @@ def test_a_wait_is_charged_to_the_code_that_waited(perfmill, tmp_path):
     recording.write(tmp_path / "perf.data")
     assert perfmill.totals("symbol", "--off-cpu") == {"nap [blocked]": 700, "nap [preempted]": 200}
     assert perfmill.totals("dso", "--off-cpu") == {"app": 900}
+    assert perfmill.totals("dso", "--off-cpu", "--symbols", "nap") == {"app": 900}
+    assert [row["name"] for row in perfmill.json("info", "--off-cpu")["binaries"]] == ["app"]
     assert perfmill.totals("symbol", "--off-cpu", "--children", column="total_period")["nap"] == 900
     assert "---[blocked]" in perfmill("report", "--off-cpu", "-g").out

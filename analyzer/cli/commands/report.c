@@ -37,43 +37,80 @@ static void free_settings(void *parsed)
 	pattern_list_free(&((struct settings *)parsed)->parents);
 }
 
-static OPTION_SETTER(set_keys)
-{
-	*(struct sort_keys *)target = (struct sort_keys){ 0 };
-	return sort_keys_parse(target, value);
-}
-
 static OPTION_SETTER(set_graph)
 {
 	return graph_options_parse(target, value ?: "");
 }
 
+/* perf takes the names of cost columns among keys. A leading '+' stands for the default keys. */
+static struct error *add_columns(struct report_options *report, struct sort_keys *keys,
+				 const char *list)
+{
+	AUTO_FREE char *copy = xstrdup(list + (*list == '+'));
+	char *rest, *word = strtok_r(copy, ", ", &rest);
+
+	if (!word)
+		return error_new("no sort key is given");
+	if (*list == '+')
+		sort_keys_add_defaults(keys);
+	for (; word; word = strtok_r(NULL, ", ", &rest)) {
+		if (!strcasecmp(word, "sample") || !strcasecmp(word, "samples"))
+			report->with_samples = true;
+		else if (!strcasecmp(word, "period"))
+			report->with_period = true;
+		else if (!strcasecmp(word, "overhead_children"))
+			report->histogram.totals = true;
+		else
+			TRY(sort_keys_parse(keys, word));
+	}
+	return NULL;
+}
+
+static OPTION_SETTER(set_keys)
+{
+	struct report_options *report = target;
+
+	report->histogram.keys = (struct sort_keys){ 0 };
+	return add_columns(report, &report->histogram.keys, value);
+}
+
 static OPTION_SETTER(set_fields)
 {
 	struct settings *settings = target;
-	AUTO_FREE char *copy = xstrdup(value + (*value == '+'));
-	char *rest;
 
-	if (*value == '+')
-		sort_keys_add_defaults(&settings->fields);
-	for (char *word = strtok_r(copy, ", ", &rest); word; word = strtok_r(NULL, ", ", &rest)) {
-		if (!strcasecmp(word, "sample") || !strcasecmp(word, "samples"))
-			settings->report.with_samples = true;
-		else if (!strcasecmp(word, "period"))
-			settings->report.with_period = true;
-		else if (!strcasecmp(word, "overhead_children"))
-			settings->report.histogram.totals = true;
-		else
-			TRY(sort_keys_parse(&settings->fields, word));
-	}
-	return NULL;
+	return add_columns(&settings->report, &settings->fields, value);
+}
+
+static OPTION_SETTER(set_no_graph)
+{
+	return graph_options_parse(target, "none");
+}
+
+static OPTION_SETTER(set_colouring)
+{
+	return set_choice(option, target, value ?: "always");
+}
+
+static bool is_colouring(const char *word)
+{
+	return !strcmp(word, "auto") || !strcmp(word, "always") || !strcmp(word, "never");
+}
+
+static OPTION_SETTER(point_to_dump)
+{
+	return error_new("use 'perfmill dump'");
+}
+
+static OPTION_SETTER(point_to_info)
+{
+	return error_new("use 'perfmill info'");
 }
 
 #define AT(member) offsetof(struct settings, member)
 
 static const struct option_spec options[] = {
 	{ "sort", 's', "KEYS", "a row for each value of these (default comm,dso,symbol)", set_keys,
-	  AT(report.histogram.keys) },
+	  AT(report) },
 	{ "children", 0, NULL, "add each row's total cost, with all that it calls", set_true,
 	  AT(report.histogram.totals) },
 	{ "no-children", 0, NULL, "show self cost only (the default)", set_false,
@@ -107,11 +144,23 @@ static const struct option_spec options[] = {
 	{ "header", 0, NULL, "first say where and how it was recorded", set_true, AT(header) },
 	{ "header-only", 0, NULL, "say only that", set_true, AT(header_only) },
 	{ "output", 'o', "FILE", "write to FILE, not to standard output", set_text, AT(output) },
-	{ "stdio-color", 0, "WHEN", "when to use colour", set_choice, AT(colouring),
-	  colouring_names },
+	{ "stdio-color", 0, "[WHEN]", "when to use colour", set_colouring, AT(colouring),
+	  colouring_names, is_colouring },
 	{ "stdio", 0, NULL, "does nothing; for perf's command lines", set_nothing },
 	{ "stdio2", 0, NULL, NULL, set_nothing },
+	{ "tui", 0, NULL, NULL, set_nothing },
+	{ "group", 0, NULL, NULL, set_nothing },
 	{ "no-group", 0, NULL, NULL, set_nothing },
+	{ "skip-empty", 0, NULL, NULL, set_nothing },
+	{ "modules", 'm', NULL, NULL, set_nothing },
+	{ "demangle-kernel", 0, NULL, NULL, set_nothing },
+	{ "no-branch-stack", 0, NULL, NULL, set_nothing },
+	{ "show-info", 'I', NULL, NULL, set_nothing },
+	{ "column-widths", 'w', "WIDTHS", NULL, set_nothing },
+	{ "no-call-graph", 0, NULL, NULL, set_no_graph, AT(report.graph) },
+	{ "dump-raw-trace", 'D', NULL, NULL, point_to_dump },
+	{ "stats", 0, NULL, NULL, point_to_info },
+	{ "tasks", 0, NULL, NULL, point_to_info },
 	{ "no-header", 0, NULL, NULL, set_false, AT(header) },
 	{ 0 },
 };
