@@ -89,7 +89,7 @@ void warn_about(struct invocation *invocation, const char *name, const struct lo
 	if (invocation->verbose)
 		VECTOR_EACH(recording, &loaded->recordings)
 			tell_files_tried(invocation, *recording);
-	if (warn_of_problems(profile) && invocation->strict)
+	if ((warn_of_problems(profile) || !loaded->has_samples) && invocation->strict)
 		invocation->status = STATUS_UNTRUSTED;
 	if (loaded->is_empty)
 		warn_user("%s: no samples%s", name,

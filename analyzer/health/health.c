@@ -62,6 +62,22 @@ static void assess_damage(const struct assessment *assessment)
 			    recording->name, strays, plural(strays));
 }
 
+/* Without ids in the samples, all of them go to the first event. */
+static void assess_ids(const struct assessment *assessment)
+{
+	const struct perf_header *header = &assessment->recording->facts.header;
+	struct finding finding = { "mixed-events", "perf record --sample-identifier", 1, true };
+	size_t sampling = 0;
+
+	VECTOR_EACH(event, &header->events)
+		sampling += !perf_event_is_dummy(*event) && !(*event)->at.id &&
+			    !((*event)->sample_type & SAMPLE_READ);
+	if (sampling > 1 && assessment->samples)
+		add_finding(
+			assessment, finding,
+			"the samples do not say which event they are of, and all count as the first");
+}
+
 static void assess_losses(const struct assessment *assessment)
 {
 	const struct perf_tally *tally = &assessment->recording->facts.tally;
@@ -127,6 +143,7 @@ void assess_health(struct recording *recording, struct profile *profile)
 	VECTOR_EACH(event, &profile->events)
 		assessment.samples += event->samples;
 	assess_damage(&assessment);
+	assess_ids(&assessment);
 	assess_losses(&assessment);
 	assess_throttling(&assessment);
 	assess_unread_records(&assessment);

@@ -82,19 +82,38 @@ static uint64_t report_groups(const struct name_check *check)
 	return warned;
 }
 
-static void report_unmapped(const struct assessment *assessment, uint64_t samples)
+static void report_unmapped(const struct assessment *assessment)
 {
-	double share = share_of(assessment, samples);
-	struct finding finding = {
-		"unmapped-code",
-		"sudo perf record -m 16M  # to read every process's mappings, and to lose none",
-		share,
-		share >= MISLEADING_SHARE,
+	static const struct {
+		const char *where, *remedy;
+	} causes[LEVEL_COUNT] = {
+		[LEVEL_USER] = { "at addresses that no recorded mapping holds",
+				 "sudo perf record -m 16M  # to read every process's mappings, and to lose none" },
+		[LEVEL_KERNEL] = { "at kernel addresses that no recorded mapping holds",
+				   "--kallsyms FILE  # a copy from the same boot; or record as root" },
+		[LEVEL_HYPERVISOR] = { "in the hypervisor",
+				       "--level user,kernel  # leaves it out" },
+		[LEVEL_GUEST_KERNEL] = { "in guests", "perf record  # inside the guest" },
 	};
+	const struct profile *profile = assessment->profile;
+	uint64_t samples[LEVEL_COUNT] = { 0 };
 
-	if (share >= NOTABLE_SHARE)
-		add_finding(assessment, finding,
-			    "functions are unknown at addresses that no recorded mapping holds");
+	VECTOR_EACH(sample, &profile->samples) {
+		const struct profile_frame *leaf = profile_leaf(profile, sample->stack);
+
+		if (!leaf->binary)
+			samples[leaf->level == LEVEL_GUEST_USER ? LEVEL_GUEST_KERNEL
+								: leaf->level] += sample->count;
+	}
+	for (unsigned level = 0; level < LEVEL_COUNT; level++) {
+		double share = share_of(assessment, samples[level]);
+		struct finding finding = { "unmapped-code", causes[level].remedy, share,
+					   share >= MISLEADING_SHARE };
+
+		if (share >= NOTABLE_SHARE)
+			add_finding(assessment, finding, "functions are unknown %s",
+				    causes[level].where);
+	}
 }
 
 void assess_names(const struct assessment *assessment)
@@ -103,7 +122,9 @@ void assess_names(const struct assessment *assessment)
 
 	VECTOR_EACH(binary, &assessment->recording->binaries)
 		check_binary(&check, binary);
-	report_unmapped(assessment, assessment->samples - check.mapped);
+	/* In most recordings that is too rare to be worth a pass over the samples. */
+	if (share_of(assessment, assessment->samples - check.mapped) >= NOTABLE_SHARE)
+		report_unmapped(assessment);
 
 	/* Many small gaps mislead as much as a large one. */
 	uint64_t warned = report_groups(&check);

@@ -157,9 +157,14 @@ static struct loading loading_for(const struct load_request *request, const char
 
 static void note_input(struct loading *loading, const struct profile *profile)
 {
+	const struct load_request *request = &loading->each;
+	bool is_narrowed = request->selection->times.count || request->selection->cpus.count ||
+			   request->timing != TIMING_AS_RECORDED;
+
 	loading->detail_of_all &= profile->detail;
 	loading->detail_of_any |= profile->detail;
-	loading->loaded->has_samples |= profile->samples.count || profile->origin.sample_records;
+	loading->loaded->has_samples |=
+		profile->samples.count || (is_narrowed && profile->origin.sample_records);
 	VECTOR_EACH(event, &profile->events)
 		string_pool_add(&loading->event_names, profile_text(profile, event->name));
 }

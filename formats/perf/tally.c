@@ -49,11 +49,18 @@ static void read_id_index(struct perf_tally *tally, struct cursor *body)
 	}
 }
 
+/* The hardware drops only precise samples, which a PMU's own event may take without saying so. */
+static bool is_loss_in_hardware(const struct perf_record *record)
+{
+	return perf_record_trailer(record).time &&
+	       (record->event->precision || record->event->type >= EVENT_RAW);
+}
+
 static void count_lost_samples(struct perf_tally *tally, const struct perf_record *record,
 			       struct cursor *body)
 {
 	uint64_t *count = record->misc & MISC_LOST_BY_FILTER ? &tally->filtered_samples
-			  : perf_record_trailer(record).time ? &tally->lost_samples
+			  : is_loss_in_hardware(record)	     ? &tally->lost_samples
 							     : &tally->lost_at_close;
 
 	*count = saturating_add(*count, cursor_u64(body));

@@ -5,7 +5,7 @@ import csv
 import pytest
 
 from support import elf
-from support.perfdata import PID, Recording, recording_of_stacks
+from support.perfdata import PID, Event, Field, Mode, Recording, recording_of_stacks
 
 
 def problems_of(perfmill, *arguments):
@@ -46,6 +46,30 @@ def test_losses_are_counted_once(perfmill, tmp_path, lost, percent, misleading):
     assert perfmill.json("info")["lost_samples"] == lost
     assert problems_of(perfmill) == [("lost-samples", percent, misleading)]
     assert ("-m " in perfmill("report", "--strict", status=3 * misleading).err) == misleading
+
+
+@pytest.mark.parametrize("event, lost", [(Event("cycles"), 7), (Event("ibs_op//", type=11), 14)])
+def test_only_hardware_loses_samples_of_its_own(perfmill, tmp_path, event, lost):
+    recording = Recording(event)
+    recording.lost(7)
+    recording.lost_samples(7)
+    assert perfmill.json("info", recording.write(tmp_path / "perf.data"))["lost_samples"] == lost
+
+
+def test_events_that_cannot_be_told_apart(perfmill, tmp_path):
+    recording = Recording(Event("cycles", Field.IP), Event("instructions", Field.IP))
+    recording.sample(0x1000)
+    recording.write(tmp_path / "perf.data")
+    assert ("mixed-events", 100, True) in problems_of(perfmill)
+
+
+def test_no_usable_sample_is_not_healthy(perfmill, tmp_path):
+    recording = Recording()
+    recording.write(tmp_path / "perf.data")
+    perfmill("report", "--strict", status=3)
+    recording.sample(0x1000, chain_length=99)
+    recording.write(tmp_path / "perf.data")
+    assert perfmill("report").err.endswith(": no samples\n")
 
 
 def test_what_is_not_read_is_counted(perfmill, tmp_path):
@@ -108,6 +132,15 @@ def test_unmapped_code(perfmill, tmp_path):
     recording.sample(0x1000)
     recording.write(tmp_path / "perf.data")
     assert problems_of(perfmill) == [("unmapped-code", 50, True)]
+
+
+@pytest.mark.parametrize("mode, where", [(Mode.HYPERVISOR, "hypervisor"),
+                                         (Mode.GUEST_USER, "inside the guest")])
+def test_no_mapping_is_asked_for_where_none_would_help(perfmill, tmp_path, mode, where):
+    recording = healthy(tmp_path, 1)
+    recording.sample(0x1000, mode=mode)
+    warning = perfmill("report", recording.write(tmp_path / "perf.data")).err
+    assert where in warning and "mapping" not in warning
 
 
 def test_stacks_are_judged_on_evidence(perfmill, tmp_path):
