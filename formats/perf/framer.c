@@ -103,12 +103,14 @@ static enum framing end_inside_record(struct framer *framer)
 {
 	size_t left = cursor_left(&framer->window);
 
-	if ((left || framer->payload_left) && !framer->is_inflated)
+	/* The next block may bring the rest. */
+	if (framer->is_inflated)
+		return FRAMED_END;
+	if (left || framer->payload_left)
 		damage_add(framer->damage, left, "%sthe last record is cut off at byte %" PRIu64,
 			   framer->file, framer->end_offset);
 	framer->payload_left = 0;
-	if (!framer->is_inflated)
-		framer->window.pos = framer->window.end;
+	framer->window.pos = framer->window.end;
 	return FRAMED_END;
 }
 

@@ -226,9 +226,9 @@ static bool next_inflated(struct stream *stream, struct perf_batch *batch,
 			inflate_into(stream, batch->chunk);
 		else if (advance_in_file(stream, batch, record))
 			return true;
-		/* A piece's last record must not wait for the next piece: a round may end between.
+		/* A block's last record must not wait for the next block: a round may end between.
 		 */
-		inflater->framer.is_last = !has_more_to_inflate(inflater);
+		inflater->framer.is_last = true;
 	}
 	record->is_inflated = true;
 	record->offset = inflater->piece_offset;

@@ -172,7 +172,7 @@ def test_fold_changes_only_what_would_be_misread(perfmill, tmp_path):
     recording.write(tmp_path / "perf.data")
     assert perfmill.folded() == {
         "pool 3;step 1;step_2": 3, "pool 3;a:b;v_1.5": 4, "pool 3;tab?here;x(int) const": 8,
-        "a:b;[unknown]": 16, "a:b;[kernel.kallsyms]": 32, "a:b;[unknown]_[H]": 64}
+        "a:b;[unknown]": 16, "a:b;[unknown]_[k]": 32, "a:b;[unknown]_[H]": 64}
 
 
 def test_fold_is_the_same_for_any_number_of_threads(perfmill):
