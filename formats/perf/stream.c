@@ -8,6 +8,7 @@ enum {
 	/* Stack copies that are nearly all zeros reach several hundred. */
 	HIGHEST_EXPANSION = 2048,
 	FREE_EXPANSION = 64 << 20,
+	BLOCK_HEADER_SIZE = 3, /* zstd asks for the next one along with each block */
 };
 
 void stream_free(struct stream *stream)
@@ -144,7 +145,9 @@ static void inflate_into(struct stream *stream, struct chunk *chunk)
 	size_t result = ZSTD_decompressStream(inflater->context, &out, &in);
 	ZSTD_ErrorCode failure = ZSTD_getErrorCode(result);
 
-	inflater->wanted = failure ? 0 : result;
+	inflater->wanted = failure			? 0
+			   : result > BLOCK_HEADER_SIZE ? result - BLOCK_HEADER_SIZE
+							: result;
 	if (failure == ZSTD_error_memory_allocation)
 		memory_exhausted();
 	if (failure == ZSTD_error_frameParameter_windowTooLarge)
