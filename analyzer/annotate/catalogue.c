@@ -71,6 +71,8 @@ static void join_cold_parts(struct catalogue *catalogue)
 {
 	AUTO_SET SET(struct hot_part) parts = { 0 };
 
+	if (!catalogue->entries.items)
+		return;
 	VECTOR_EACH(entry, &catalogue->entries) {
 		struct hot_part key = { entry->binary, entry->linkage_name, entry->owner };
 		struct hot_part *part = SET_ENTRY(&parts, &key, entry);

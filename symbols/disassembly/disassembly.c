@@ -54,7 +54,7 @@ static void take_target(char *text, struct instruction *instruction)
 	if (instruction->target_is_remark)
 		number -= 3;
 	instruction->target_at = (uint32_t)(number - text);
-	memmove(number, end + 1, strlen(end));
+	memmove(number, end + 1, strlen(end + 1) + 1);
 }
 
 static void classify(struct code_machine machine, const char *text, struct instruction *instruction)
