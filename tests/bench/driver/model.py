@@ -31,7 +31,7 @@ class Peer:
 class Job:
     name: str
     workload: Workload
-    command: str  # starts with "perfmill"
+    command: str  # perfmill's
     peers: tuple[Peer, ...] = ()
     most_megabytes: int | None = None  # the target for peak RSS
     most_seconds: float | None = None

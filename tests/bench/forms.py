@@ -1,0 +1,32 @@
+"""The other forms that a recording can take, and what a second thread is worth."""
+
+from bench.driver.model import Job, Peer, Workload
+from bench.driver.workshop import PROGRAMS, Workshop
+from bench.engine import BUILD, NODE, OFTEN, PERF_FLAT
+from bench.stacks import PYTHON
+
+MAKE_HEADERS = f"make -s -j2 -f {PROGRAMS}/headers.mk"
+
+
+def record_pipe(workshop: Workshop) -> None:
+    workshop.record(OFTEN, f"{MAKE_HEADERS} | cat >perf.data", output="-")
+
+
+def record_directory(workshop: Workshop) -> None:
+    workshop.record(f"{OFTEN} --threads", MAKE_HEADERS)
+
+
+PIPE = Workload("pipe", "the build again, recorded into a pipe", record_pipe, BUILD.needs)
+DIRECTORY = Workload("directory", "the build again, recorded with --threads", record_directory,
+                     BUILD.needs, floor="find perf.data -type f -exec cat {} +")
+
+JOBS = [
+    Job("report-pipe", PIPE, "cat perf.data | perfmill report -",
+        (Peer("perf report", f"cat perf.data | {PERF_FLAT} -i -", 4),)),
+    Job("report-directory", DIRECTORY, "perfmill report", (Peer("perf report", PERF_FLAT, 4),)),
+    Job("fold-directory", DIRECTORY, "perfmill fold", (Peer("perf script", "perf script", 4),)),
+    *(Job(f"threads-{command}-{workload.name}", workload, f"perfmill {command} --jobs 2",
+          (Peer("one thread", f"perfmill {command} --jobs 1", 1.6),))
+      for command, workload in [("report", NODE), ("fold", NODE), ("script", NODE),
+                                ("fold", PYTHON)]),
+]
