@@ -173,10 +173,12 @@ static struct error *run(struct invocation *invocation, void *parsed)
 	TRY(settle(invocation, settings));
 
 	const word_list *files = input_files(invocation);
+	bool shows_calls = !settings->no_children && (settings->format == TABLE_TEXT ||
+						      settings->children || settings->source_only);
 	/* Lines are needed for one function only, and are looked up once that is known. */
 	struct load_request request = load_request_for(
 		invocation,
-		(settings->no_children ? 0 : DETAIL_STACKS) |
+		(shows_calls ? DETAIL_STACKS : 0) |
 			(settings->source_only ? DETAIL_LINES | DETAIL_INLINES : DETAIL_ADDRESSES));
 
 	request.keep_recordings = true;
