@@ -49,6 +49,18 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 	free(symbolizer);
 }
 
+void symbolizer_set_times(struct symbolizer *symbolizer, uint64_t first, uint64_t last)
+{
+	struct symbol_context context = symbolizer->places.origin.context;
+
+	/* A longer span comes of a damaged sample. */
+	if (context.last_time || last - first > 30 * 24 * 3600 * SECOND)
+		return;
+	context.first_time = first;
+	context.last_time = last;
+	symbolizer->places.origin = origin_of(&context);
+}
+
 /* "/lib/modules/6.1/nf-nat.ko.xz" is "[nf_nat]", as the kernel itself spells it. */
 static const char *module_name(struct search_log *log, const char *path)
 {

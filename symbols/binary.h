@@ -23,6 +23,7 @@ struct symbol_options {
 struct symbol_context {
 	const char *recording_path; /* the file or directory; NULL for standard input */
 	const char *host, *kernel_release, *architecture;
+	bool is_from_perf; /* else its times may be on any clock, or made up */
 	/* No sample is later: when the file was last written, or 0 for a pipe. */
 	struct timespec written;
 	/* Add to a time in the recording to get nanoseconds since 1970. */
@@ -67,6 +68,8 @@ struct binary;
 struct symbolizer *symbolizer_create(const struct symbol_options *options,
 				     const struct symbol_context *context);
 void symbolizer_destroy(struct symbolizer *symbolizer);
+/* The times of the first and last sample, in case the header lacks them. Call it on its own. */
+void symbolizer_set_times(struct symbolizer *symbolizer, uint64_t first, uint64_t last);
 
 /* Cheap: it only copies `identity`. The caller sees to it that each binary is added once. */
 struct binary *symbolizer_add(struct symbolizer *symbolizer,

@@ -136,6 +136,10 @@ static struct error *collect(struct collector *collector, const struct moment_li
 	collector->rules.only_lists = listener && !weighs_waits && !request->stitch;
 	TRY(collector->rules.only_lists ? stream_windows(collector, listener)
 					: run(collector, UINT64_MAX));
+	if (collector->history.binaries.symbolizer)
+		symbolizer_set_times(collector->history.binaries.symbolizer,
+				     recording->facts.tally.first_time,
+				     recording->facts.tally.last_time);
 	/* Its buffers are better used for the names. */
 	dispatcher_free(&collector->dispatcher);
 	if (request->stitch)

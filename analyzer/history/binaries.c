@@ -68,6 +68,7 @@ static void start_symbolizer(struct binary_table *table)
 	context->host = header->host;
 	context->kernel_release = header->kernel_release;
 	context->architecture = header->architecture;
+	context->is_from_perf = header->has_thread_map || header->memory_kib;
 	context->has_wall_clock = header->has_wall_clock;
 	context->wall_clock_offset = header->wall_clock_offset;
 	context->first_time = header->first_time;

@@ -32,6 +32,7 @@ struct perf_header {
 	bool swapped, is_pipe, is_directory, is_compressed, is_from_simpleperf;
 	/* Its rounds promise nothing: --overwrite and --tail-synthesize write mappings last. */
 	bool is_unordered;
+	bool has_thread_map; /* which perf writes first, so that even a cut recording has it */
 
 	/* Events never move, so other threads may hold them while more arrive. */
 	VECTOR(struct perf_event *) events;

@@ -113,6 +113,9 @@ struct error *perf_tally_record(struct perf_tally *tally, struct perf_header *he
 	case RECORD_LOST_SAMPLES:
 		count_lost_samples(tally, record, &body);
 		break;
+	case RECORD_THREAD_MAP:
+		header->has_thread_map = true;
+		break;
 	case RECORD_THROTTLE:
 		tally->throttles++;
 		break;

@@ -1,8 +1,10 @@
 #include "symbols/find/origin.h"
 
+#include <fcntl.h>
 #include <sys/utsname.h>
 
 #include "base/file.h"
+#include "symbols/find/perf_clock.h"
 
 /* File dates come from a clock that lags by up to a tick. */
 #define TICK (SECOND / 50)
@@ -11,6 +13,16 @@ int64_t date_from(int64_t seconds, int64_t nanoseconds)
 {
 	return MAX(MIN(seconds, DISTANT_FUTURE / SECOND - 1), DISTANT_PAST / SECOND) * SECOND +
 	       nanoseconds;
+}
+
+int64_t date_of_birth(int descriptor, const char *path)
+{
+	struct statx status;
+
+	if (statx(descriptor, path, AT_EMPTY_PATH, STATX_BTIME, &status) ||
+	    !(status.stx_mask & STATX_BTIME))
+		return DISTANT_PAST;
+	return date_from(status.stx_btime.tv_sec, status.stx_btime.tv_nsec);
 }
 
 static int64_t read_clock(clockid_t clock)
@@ -27,10 +39,16 @@ static int64_t bounded(uint64_t time)
 	return (int64_t)MIN(time, (uint64_t)DISTANT_FUTURE / 2);
 }
 
-/* The perf clock starts a little apart from the system's, and no time server corrects it. */
+/* No time server corrects the perf clock. */
+static int64_t drift_in(uint64_t span)
+{
+	return bounded(span) / 5000;
+}
+
+/* It also starts a little apart from the system's. */
 static int64_t clock_error(uint64_t time)
 {
-	return SECOND / 2 + bounded(time) / 5000;
+	return SECOND / 2 + drift_in(time);
 }
 
 static bool counts_from_boot(const struct symbol_context *context)
@@ -51,6 +69,22 @@ static void compare(const char *recorded, const char *own, bool *same, bool *oth
 		*same = !strcmp(recorded, own);
 		*other = !*same;
 	}
+}
+
+/* perf makes its file just before the first sample and writes until the last. A copy is quicker. */
+static int64_t date_begun(const struct origin *origin)
+{
+	const struct symbol_context *context = &origin->context;
+
+	if (!context->recording_path || !context->first_time || !origin->may_be_this_boot)
+		return DISTANT_PAST;
+
+	int64_t born = date_of_birth(AT_FDCWD, context->recording_path);
+	struct date_range start = origin_estimate(origin, context->first_time);
+	int64_t span = bounded(context->last_time - context->first_time);
+	bool is_in_time = born > start.earliest - 10 * SECOND && born <= start.latest;
+
+	return is_in_time && origin->written - born > MAX(span, TICK) ? born : DISTANT_PAST;
 }
 
 struct origin origin_of(const struct symbol_context *context)
@@ -77,6 +111,7 @@ struct origin origin_of(const struct symbol_context *context)
 
 	origin.may_be_this_boot = !origin.other_host && !origin.other_release &&
 				  end >= origin.boot + bounded(uptime) - 10 * clock_error(uptime);
+	origin.begun = date_begun(&origin);
 	return origin;
 }
 
@@ -88,7 +123,8 @@ int64_t origin_latest(const struct origin *origin, uint64_t time)
 		time = context->first_time;
 	if (time && context->has_wall_clock)
 		return wall_clock_date(context, time) + TICK;
-	if (!time || time > context->last_time || origin->written == DISTANT_FUTURE)
+	if (!time || time > context->last_time || !context->is_from_perf ||
+	    origin->written == DISTANT_FUTURE)
 		return origin->written;
 
 	int64_t before_end = bounded(context->last_time - time);
@@ -128,4 +164,26 @@ struct date_range origin_estimate(const struct origin *origin, uint64_t time)
 		MIN(latest, origin->boot + bounded(time)) - clock_error(time),
 		MIN(latest, origin->clock_zero + bounded(time) + clock_error(time)),
 	};
+}
+
+struct date_range origin_measure(const struct origin *origin, uint64_t time, int64_t date)
+{
+	const struct symbol_context *context = &origin->context;
+	struct date_range range = origin_estimate(origin, time);
+
+	if (range.earliest == DISTANT_PAST || date < range.earliest || date > range.latest ||
+	    !context->is_from_perf || context->has_clock_id)
+		return range;
+
+	struct clock_reading now = perf_clock_read();
+
+	if (now.time < time)
+		return range;
+
+	int64_t then = date_from(now.after.tv_sec, now.after.tv_nsec) - bounded(now.time - time);
+	int64_t error = drift_in(now.time - time), suspended = origin->clock_zero - origin->boot;
+
+	/* The reading may have been held up, and the clock may stand still in a suspend. */
+	return (struct date_range){ MAX(range.earliest, then - error - suspended - 5 * TICK),
+				    MIN(range.latest, then + error + TICK / 10) };
 }

@@ -16,6 +16,7 @@ struct origin {
 	bool same_host, other_host;
 	bool same_release, other_release;
 	int64_t written;    /* DISTANT_FUTURE if unknown */
+	int64_t begun;	    /* when perf made the file; DISTANT_PAST if it seems to be a copy */
 	int64_t boot;	    /* when this machine started */
 	int64_t clock_zero; /* the same, but later by the time spent suspended */
 	bool may_be_this_boot;
@@ -25,6 +26,8 @@ struct origin {
 struct origin origin_of(const struct symbol_context *context);
 
 int64_t date_from(int64_t seconds, int64_t nanoseconds);
+/* Of `path`, or if that is "" of `descriptor`. DISTANT_PAST if it is not known. */
+int64_t date_of_birth(int descriptor, const char *path);
 
 /* A date that is surely not before the recording's `time`, where 0 is its start. */
 int64_t origin_latest(const struct origin *origin, uint64_t time);
@@ -39,3 +42,5 @@ struct date_range {
 
 /* Closer bounds, which hold if the recording is of this boot or has a wall clock; else open. */
 struct date_range origin_estimate(const struct origin *origin, uint64_t time);
+/* The same, but if `date` is within them, narrowed by a look at the perf clock where allowed. */
+struct date_range origin_measure(const struct origin *origin, uint64_t time, int64_t date);

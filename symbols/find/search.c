@@ -1,5 +1,6 @@
 #include "symbols/find/search.h"
 
+#include <fcntl.h>
 #include <libgen.h>
 #include <zlib.h>
 
@@ -102,7 +103,12 @@ static const char *objection_to(const struct search *search, const struct elf_fi
 				enum trust trust)
 {
 	const struct build_id *wanted = &search->found->build_id;
+	bool is_wide = file->header.e_ident[EI_CLASS] == ELFCLASS64;
 
+	/* A recording lists one vdso, but a process of another word size gets another image. */
+	if (search->identity->kind == BINARY_VDSO &&
+	    (search->identity->start > UINT32_MAX) != is_wide)
+		return "it is for processes of another word size";
 	if (trust == TRUST_CHECKSUM && !(wanted->size && file->build_id.size))
 		return crc32_z(0, file->image, file->image_size) == search->link_checksum
 			       ? NULL
@@ -135,6 +141,9 @@ static void try_path(struct search *search, enum trust trust, const char *path)
 
 	if (search_log_failed(search->log, path, file_open_regular(path, &descriptor, &status)))
 		return;
+
+	/* The date of access is evidence, which the next run needs too. Only the owner may ask. */
+	fcntl(descriptor, F_SETFL, O_NOATIME);
 
 	/* perf's cache holds hard links, and a debug link may bear the binary's own name. */
 	struct seen_file seen = { status.st_dev, status.st_ino };

@@ -4,6 +4,7 @@
 #include <linux/fs.h>
 #include <linux/magic.h>
 #include <sys/ioctl.h>
+#include <sys/statvfs.h>
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
 
@@ -14,18 +15,29 @@ static uint64_t pages_spanned(uint64_t start, uint64_t end, uint64_t page)
 	return roundup(end, page) - start / page * page;
 }
 
+/* The room that a loader first reserves, with the rights of `segment`. */
+static uint64_t pages_from(const GElf_Phdr *segment, const struct elf_file *file, uint64_t page)
+{
+	const GElf_Phdr *last = &VECTOR_LAST(&file->segments);
+
+	return pages_spanned(segment->p_vaddr, last->p_vaddr + last->p_memsz, page);
+}
+
 bool address_of_mapping(const struct binary_identity *identity, const struct elf_file *file,
 			uint64_t *address)
 {
 	for (size_t i = 0; i < COUNT_OF(page_sizes); i++) {
+		uint64_t page = page_sizes[i];
 		size_t matches = 0;
 
 		VECTOR_EACH(segment, &file->segments) {
+			uint64_t start = segment->p_vaddr, end = start + segment->p_memsz;
+			bool is_first = segment == file->segments.items && !identity->offset;
+
 			if (segment->p_flags & PF_X &&
-			    identity->length == pages_spanned(segment->p_vaddr,
-							      segment->p_vaddr + segment->p_memsz,
-							      page_sizes[i])) {
-				*address = segment->p_vaddr / page_sizes[i] * page_sizes[i];
+			    (identity->length == pages_spanned(start, end, page) ||
+			     (is_first && identity->length == pages_from(segment, file, page)))) {
+				*address = start / page * page;
 				matches++;
 			}
 		}
@@ -44,28 +56,32 @@ static bool loader_would_map(const struct binary_identity *identity, const struc
 		if (!identity->offset && identity->length == roundup(file->image_size, page))
 			return true;
 		VECTOR_EACH(segment, &file->segments) {
-			const GElf_Phdr *last = &VECTOR_LAST(&file->segments);
 			uint64_t start = segment->p_vaddr;
 
 			if (identity->offset == segment->p_offset / page * page &&
 			    (identity->length ==
 				     pages_spanned(start, start + segment->p_filesz, page) ||
-			     identity->length ==
-				     pages_spanned(start, last->p_vaddr + last->p_memsz, page)))
+			     identity->length == pages_from(segment, file, page)))
 				return true;
 		}
 	}
 	return false;
 }
 
-/* Whether stat() may give another inode number than the kernel recorded for the same file. */
-static bool renumbers_inodes(int descriptor)
+static uint64_t file_system_of(int descriptor)
 {
 	struct statfs system;
 
-	return !fstatfs(descriptor, &system) &&
-	       (system.f_type == OVERLAYFS_SUPER_MAGIC || system.f_type == FUSE_SUPER_MAGIC ||
-		system.f_type == V9FS_MAGIC || system.f_type == NFS_SUPER_MAGIC);
+	return fstatfs(descriptor, &system) ? 0 : (uint64_t)system.f_type;
+}
+
+/* Whether stat() may give another inode number than the kernel recorded for the same file. */
+static bool renumbers_inodes(int descriptor)
+{
+	uint64_t type = file_system_of(descriptor);
+
+	return type == OVERLAYFS_SUPER_MAGIC || type == FUSE_SUPER_MAGIC || type == V9FS_MAGIC ||
+	       type == NFS_SUPER_MAGIC;
 }
 
 /* What tells apart the files that have had one inode number. 0 if the file system keeps it back. */
@@ -80,19 +96,31 @@ static uint32_t generation_of(int descriptor)
 struct file_dates {
 	int64_t born; /* DISTANT_PAST if unknown */
 	int64_t modified, changed;
+	int64_t made; /* when it got its contents, as far as these tell */
 };
 
 static struct file_dates dates_of(int descriptor, const struct stat *status)
 {
-	struct statx more;
-	bool has_birth = !statx(descriptor, "", AT_EMPTY_PATH, STATX_BTIME, &more) &&
-			 more.stx_mask & STATX_BTIME;
-
-	return (struct file_dates){
-		has_birth ? date_from(more.stx_btime.tv_sec, more.stx_btime.tv_nsec) : DISTANT_PAST,
+	struct file_dates dates = {
+		date_of_birth(descriptor, ""),
 		date_from(status->st_mtim.tv_sec, status->st_mtim.tv_nsec),
 		date_from(status->st_ctim.tv_sec, status->st_ctim.tv_nsec),
 	};
+
+	/* A date of modification after the last change was set by hand, and says nothing. */
+	dates.made = MIN(dates.modified, dates.changed);
+	/* A container's file is born again as perf links it into its cache, which copies it up. */
+	if (file_system_of(descriptor) != OVERLAYFS_SUPER_MAGIC)
+		dates.made = MAX(dates.made, dates.born);
+	return dates;
+}
+
+/* Bounds on when the file was mapped, close enough to compare with `date`. */
+static struct date_range date_mapped(const struct origin *origin,
+				     const struct binary_identity *identity, int64_t date)
+{
+	return date < origin->begun ? origin_estimate(origin, identity->time)
+				    : origin_measure(origin, identity->time, date);
 }
 
 /* Package managers put a new file in place; they never write over an old one. */
@@ -102,34 +130,61 @@ static bool is_packaged(const char *path)
 					  : !strncmp(path, "/lib", 4) || !strncmp(path, "/bin/", 5);
 }
 
+/* Only the first read after a change is noted. For a file that ran, that came no later than the
+ * run. */
+static bool has_borrowed_access(int descriptor, const struct stat *status, struct file_dates dates,
+				int64_t mapped)
+{
+	int64_t read = date_from(status->st_atim.tv_sec, status->st_atim.tv_nsec);
+	struct statvfs system;
+
+	if (renumbers_inodes(descriptor) || fstatvfs(descriptor, &system) ||
+	    !(system.f_flag & ST_RELATIME) || system.f_flag & ST_RDONLY)
+		return false;
+	/* It is that of the original, from before or after the read that copied it. */
+	return read <= dates.modified ||
+	       (read > MAX(mapped, dates.changed - SECOND) && read <= dates.changed);
+}
+
+/*
+ * `cp -p` writes over a file and gives it an old date, which leaves only the date of change. That
+ * also moves with `chmod`, and when perf links a file into its cache, so it takes more signs.
+ */
+static bool has_borrowed_date(const struct binary_identity *identity, int descriptor,
+			      const struct stat *status, struct file_dates dates, int64_t mapped)
+{
+	/* A linker writes at least 10 MB a second. */
+	int64_t writing_time = 2 * SECOND + MIN(status->st_size, INT64_C(1) << 40) * 100;
+
+	if (status->st_nlink != 1 || is_packaged(identity->path))
+		return false;
+	return dates.modified < dates.born ||
+	       has_borrowed_access(descriptor, status, dates, mapped) ||
+	       (dates.born != DISTANT_PAST && dates.modified > dates.born + writing_time);
+}
+
 static const char *objection_to_dates(const struct origin *origin,
-				      const struct binary_identity *identity,
+				      const struct binary_identity *identity, int descriptor,
 				      const struct stat *status, struct file_dates dates)
 {
 	int64_t mapped = origin_latest(origin, identity->time);
-	int64_t closer = origin_estimate(origin, identity->time).latest;
+	bool was_there = dates.born != DISTANT_PAST &&
+			 dates.born <= origin_estimate(origin, identity->time).latest;
 
 	/*
 	 * The recording's own date is too late if it was copied. To go by its clock instead takes a
 	 * sign that this is the machine's: the same kernel, or a file that was there by that time.
 	 */
-	if ((origin->same_release && identity->inode) ||
-	    (dates.born != DISTANT_PAST && dates.born <= closer))
-		mapped = closer;
-	/* A date of modification that is after the last change was set by hand, and says nothing.
-	 */
-	if (MIN(dates.modified, dates.changed) > mapped)
-		return "it was modified after it ran";
-	if (dates.born > mapped)
-		return "it was created after the recorded one ran";
-	/*
-	 * `cp -p` writes over a file and gives it an old date, which leaves only the date of
-	 * change. That also moves when perf links a file into its cache, so it counts only with
-	 * more signs.
-	 */
-	if (dates.changed > mapped && dates.modified < dates.born && status->st_nlink == 1 &&
-	    !is_packaged(identity->path))
-		return "it was changed after it ran, and carries the date of another file";
+	if (identity->inode &&
+	    ((origin->context.is_from_perf && origin->same_release) || was_there))
+		mapped = MIN(date_mapped(origin, identity, dates.made).latest,
+			     date_mapped(origin, identity, dates.changed).latest);
+	if (dates.made > mapped)
+		return dates.born > mapped ? "it was created after the recorded one ran"
+					   : "it was modified or touched after it ran";
+	if (dates.changed > mapped &&
+	    has_borrowed_date(identity, descriptor, status, dates, mapped))
+		return "it was changed after it ran, and may carry the date of another file";
 	return NULL;
 }
 
@@ -183,7 +238,7 @@ const char *objection_to_file(const struct origin *origin, const struct binary_i
 		objection_to_inode(origin, identity, descriptor, status, changed_since);
 
 	if (!objection)
-		objection = objection_to_dates(origin, identity, status, dates);
+		objection = objection_to_dates(origin, identity, descriptor, status, dates);
 	if (objection || identity->kind != BINARY_FILE)
 		return objection;
 
@@ -204,19 +259,27 @@ bool was_replaced_while_recording(const struct origin *origin,
 				  const struct stat *status)
 {
 	/* An id that came with the mapping, in place of the inode, was read by the kernel. */
-	if (!identity->inode || !origin->may_be_this_boot)
+	if (!identity->inode || !origin->may_be_this_boot || !origin->context.is_from_perf)
 		return false;
 
 	struct file_dates dates = dates_of(descriptor, status);
-	int64_t made = MAX(dates.born, dates.modified);
-	uint64_t end = origin->context.last_time;
+	uint64_t last = origin->context.last_time;
+	int64_t end = origin->written;
 
-	/* perf may wait long after its last sample, but a copy of the recording has a later date.
-	 */
-	if (!end || made >= MIN(origin->written, origin_estimate(origin, end).latest + SECOND))
+	/* perf may wait long after its last sample, but a copy has a later date still. */
+	if (origin->begun == DISTANT_PAST)
+		end = MIN(end, origin_estimate(origin, last).latest + SECOND);
+	if (!last || dates.made >= end)
 		return false;
-	if (made > origin_latest(origin, identity->time))
+
+	struct date_range mapped = date_mapped(origin, identity, dates.made);
+
+	if (dates.made > mapped.latest)
 		return true;
-	return identity->time && made > origin_estimate(origin, identity->time).earliest &&
+	/* An older file that was moved here shows it only by its date of change. */
+	if (is_on_recorded_device(identity, status) && dates.changed <= end)
+		dates.made = dates.changed;
+	return identity->time && dates.made > MAX(mapped.earliest, origin->begun) &&
+	       !renumbers_inodes(descriptor) &&
 	       objection_to_inode(origin, identity, descriptor, status, true);
 }

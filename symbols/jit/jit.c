@@ -37,7 +37,7 @@ static const char *objection_to_date(const struct origin *origin,
 				     const struct stat *status, bool is_in_place)
 {
 	int64_t modified = date_from(status->st_mtim.tv_sec, status->st_mtim.tv_nsec);
-	struct date_range start = origin_estimate(origin, identity->process_start);
+	struct date_range start = origin_measure(origin, identity->process_start, modified);
 
 	if (start.earliest == DISTANT_PAST && is_in_place) {
 		if (origin->may_be_this_boot)
@@ -130,7 +130,8 @@ static void drop_dump(struct jit *jit)
 
 /* It is mapped, not read, because most of it is the code itself. */
 static struct error *load_dump(struct jit *jit, const char *path,
-			       const struct symbol_context *context, struct stat *status)
+			       const struct symbol_context *context, uint64_t start,
+			       struct stat *status)
 {
 	AUTO_CLOSE int descriptor = -1;
 
@@ -144,7 +145,7 @@ static struct error *load_dump(struct jit *jit, const char *path,
 		return error_new("%s", strerror(errno));
 	jit->dump_bytes = bytes;
 	jit->dump_size = (size_t)status->st_size;
-	return jitdump_parse(&jit->dump, bytes, jit->dump_size, context);
+	return jitdump_parse(&jit->dump, bytes, jit->dump_size, context, start);
 }
 
 static const char *objection_to_dump(const struct jitdump *dump, const struct origin *origin,
@@ -171,8 +172,9 @@ void jit_find_dump(struct jit *jit, struct places *places, const struct binary_i
 		struct stat status;
 
 		drop_dump(jit);
-		if (search_log_failed(log, path,
-				      load_dump(jit, path, &places->origin.context, &status)))
+		if (search_log_failed(
+			    log, path,
+			    load_dump(jit, path, &places->origin.context, identity->time, &status)))
 			continue;
 
 		const char *objection =

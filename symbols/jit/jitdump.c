@@ -89,8 +89,8 @@ static void read_move(struct parser *parser, struct cursor body, uint64_t time)
 		code.bytes = NULL;
 	code.time = time;
 	code.start = to;
-	if (parser->dump->has_times)
-		add_code(parser->dump, (struct jit_code){ .time = time, .start = from }, size);
+	add_code(parser->dump, (struct jit_code){ .time = time, .start = from, .is_gone = true },
+		 size);
 	add_code(parser->dump, code, size);
 }
 
@@ -140,8 +140,19 @@ static bool read_records(struct jitdump *dump, struct cursor file,
 	return !cursor_left(&file);
 }
 
+/* Without times, the place that code has left keeps its name. */
+static void forget_departures(struct jitdump *dump)
+{
+	size_t kept = 0;
+
+	VECTOR_EACH(code, &dump->code)
+		if (!code->is_gone)
+			dump->code.items[kept++] = *code;
+	dump->code.count = kept;
+}
+
 struct error *jitdump_parse(struct jitdump *dump, const void *bytes, size_t size,
-			    const struct symbol_context *context)
+			    const struct symbol_context *context, uint64_t start)
 {
 	bool swapped = size >= HEADER_SIZE && load_u32(bytes, false) != MAGIC;
 	struct cursor header = cursor_over(bytes, size, swapped), records = header;
@@ -167,6 +178,11 @@ struct error *jitdump_parse(struct jitdump *dump, const void *bytes, size_t size
 		return error_new("more entries than the limit of %d", MOST_JIT_ENTRIES);
 	}
 	VECTOR_SORT_BY_KEY(&dump->code);
+	/* A writer other than perf that names no clock may be using the dump's. */
+	if (!context->is_from_perf && !context->has_clock_id && !in_cycles && dump->code.count)
+		dump->has_times = VECTOR_LAST(&dump->code).time > start;
+	if (!dump->has_times)
+		forget_departures(dump);
 	VECTOR_EACH(code, &dump->code)
 		code_map_add(&dump->ranges, code->start, code->start + code->size);
 	code_map_finish(&dump->ranges);

@@ -15,6 +15,7 @@ struct jit_code {
 	const uint8_t *bytes; /* NULL if the record leaves them out */
 	uint32_t size;
 	uint32_t lines; /* 1 + the index of its line table, or 0 */
+	bool is_gone;
 };
 
 /* It borrows the bytes that it was parsed from. All zeros is empty. */
@@ -27,9 +28,9 @@ struct jitdump {
 	size_t unread_bytes; /* from a cut or damaged record on */
 };
 
-/* After an error the dump is empty. */
+/* `start` is when the recording first shows the runtime. After an error the dump is empty. */
 MUST_USE struct error *jitdump_parse(struct jitdump *dump, const void *bytes, size_t size,
-				     const struct symbol_context *context);
+				     const struct symbol_context *context, uint64_t start);
 void jitdump_free(struct jitdump *dump);
 
 struct jit_answer {

@@ -395,11 +395,6 @@ void kernel_search_vdso(struct kernel *kernel, struct search *search)
 		search_offer(search, file, TRUST_NOTHING);
 		return;
 	}
-
-	/* A process of another word size gets another image. */
-	bool is_same = (search->identity->start > UINT32_MAX) == (sizeof(void *) == 8) &&
-		       runs_recorded_kernel(kernel);
-
-	search_offer(search, file, is_same ? TRUST_USER : TRUST_NOTHING);
+	search_offer(search, file, runs_recorded_kernel(kernel) ? TRUST_USER : TRUST_NOTHING);
 	search_by_build_id(search);
 }

@@ -89,6 +89,17 @@ def test_on_another_clock_a_reused_address_has_no_name(perfmill):
     assert "perf record -k mono" in perfmill("report").err
 
 
+@pytest.mark.parametrize("is_from_perf, expected", [(True, [UNKNOWN] * 2), (False, ["old", "new"])])
+def test_another_writer_need_not_name_its_clock(perfmill, tmp_path, is_from_perf, expected):
+    dump, recording = Jitdump(PID), process(True, monotonic=False)
+    dump.load(START, CODE, 16, "old")
+    dump.load(START + 10, CODE, 16, "new")
+    (tmp_path / f"jit-{PID}.dump").write_bytes(dump.data)
+    if is_from_perf:
+        recording.record(73, bytes(8))  # its map of threads
+    assert names_at(perfmill, recording, [(CODE, START + 5), (CODE, START + 15)]) == expected
+
+
 def test_times_in_cycles(perfmill, tmp_path):
     dump, recording = Jitdump(PID, flags=1), process(True, monotonic=False)
     dump.load(400, CODE, 16, "old")
@@ -178,6 +189,36 @@ def test_a_map_of_an_earlier_process_is_refused(perfmill, record_runtime, tmp_pa
     assert "earlier process" in attempts(perfmill)
     shutil.copy(perf_map, tmp_path)
     assert share(perfmill.totals("symbol"), "crunch|app.js") > 0.3
+
+
+AFTER_A_MAP = r"""
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+int main(int count, char **words)
+{
+    char name[64], *code = (char *)0x10000000;
+    if (count > 1) {
+        sprintf(name, "perf-%d.map", getpid());
+        FILE *map = fopen(name, "w");
+        fputs("10000000 10 stale\n", map);
+        fclose(map);
+        usleep(400000);
+        execv(words[1], words + 1);
+    }
+    mmap(code, 4096, 7, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    sprintf(code, "\xff\xcf\x75\xfc\xc3"); /* counts its argument down */
+    ((void (*)(int))code)(100000000);
+}
+"""
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="it generates x86-64 code")
+def test_a_map_from_just_before_the_process_is_refused(perfmill, record, compile_program, tmp_path):
+    program = compile_program(AFTER_A_MAP, "-w")
+    record([program, program], "-N", output=tmp_path / "perf.data")
+    assert "stale" not in perfmill.totals("symbol")
+    assert "earlier process" in attempts(perfmill)
 
 
 @pytest.mark.parametrize("map_age, recording_age, expected", [

@@ -176,3 +176,15 @@ def test_the_vdso_is_read_from_memory(perfmill, record, compile_program, options
         "for (int i = 0; i < 3000000; i++) clock_getres(CLOCK_MONOTONIC, &t); }", "-O1")
     totals = perfmill.totals("dso,symbol", record([program], "-F", "10000", *options))
     assert any(dso == "[vdso]" and "clock_getres" in name for dso, name in totals)
+
+
+@pytest.mark.parametrize("bits, base, expected", [
+    (64, 0x7f0000000000, "tick"), (64, 0xf7000000, UNKNOWN),
+    (32, 0xf7000000, "tick"), (32, 0x7f0000000000, UNKNOWN)])
+def test_a_vdso_serves_one_word_size(perfmill, compile_program, tmp_path, bits, base, expected):
+    vdso = compile_program("void tick(void) {}", "-shared", "-nostdlib", "-Wl,-z,noseparate-code",
+                           compiler={64: "gcc", 32: "i686-linux-gnu-gcc"}[bits])
+    put(tmp_path / "files/vdso", vdso.read_bytes())
+    recording = Recording()
+    at = recording.load(100, vdso, base=base, name="[vdso]")
+    assert names_at(perfmill, recording, [at["tick"]], "--symbol-dir", "files") == [expected]

@@ -2,11 +2,12 @@
 
 import os
 import shutil
+import subprocess
 import time
 
 import pytest
 
-from support.perfdata import PID, Recording
+from support.perfdata import PID, Feature, Recording
 from support.programs import run
 from support.symbols import UNKNOWN, attempts, names_at
 
@@ -76,20 +77,73 @@ def test_a_file_that_the_user_points_at_is_trusted(perfmill, recorded, builds, t
     assert "first" in names(perfmill, "--symbol-dir", "kept")
 
 
-@pytest.mark.parametrize("options", [[], ["-B"]])
-def test_a_file_replaced_during_the_recording(perfmill, record, app, builds, tmp_path, options):
-    record(["sh", "-c", f"./app; cp {builds[1]} next; mv next app; sleep 0.05"], *options,
+@pytest.mark.parametrize("options", [[], ["-z"]])
+@pytest.mark.parametrize("replace", ["cp {} new; mv new app", "mv next app", "cp {} app"])
+def test_a_file_replaced_during_the_recording(perfmill, record, app, builds, tmp_path, options,
+                                              replace):
+    shutil.copy(builds[1], tmp_path / "next")
+    record(["sh", "-c", f"./app; sleep 0.05; {replace.format(builds[1])}; sleep 0.05"], *options,
            output=tmp_path / "perf.data")
     assert names(perfmill) == {UNKNOWN}
 
 
-@pytest.mark.parametrize("age, expected", [(0, "first"), (30, UNKNOWN)])
-def test_a_copied_recording_is_dated_by_its_clock(perfmill, app, age, expected):
+def test_a_copied_recording_still_tells_a_file_written_over(perfmill, recorded, builds, tmp_path):
+    shutil.copy(builds[1], recorded)
+    assert names(perfmill, shutil.copy(tmp_path / "perf.data", tmp_path / "copy.data")) == {UNKNOWN}
+
+
+@pytest.mark.parametrize("copy", [shutil.copy2, lambda *files: run("cp", "-p", *files)])
+def test_a_file_written_over_with_a_date_from_before_its_run(perfmill, record, app, builds,
+                                                             tmp_path, copy):
+    if not os.statvfs(app).f_flag & os.ST_RELATIME or "overlay" in run("stat", "-f", app):
+        pytest.skip("the file system does not note reads")
+    newer = shutil.copy(builds[1], tmp_path / "newer")
+    record([app], "-z", output=tmp_path / "perf.data")
+    time.sleep(0.02)
+    copy(newer, app)
+    assert names(perfmill) == names(perfmill) == {UNKNOWN}
+
+
+def test_a_file_that_overlayfs_copies_up_for_perfs_cache(perfmill, record, need, app, tmp_path):
+    for name in "lower", "upper", "work", "merged":
+        (tmp_path / name).mkdir()
+    app.rename(tmp_path / "lower/app")
+    shell = [need("unshare"), "-m", "sh", "-c"]
+    mount = "mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work none merged"
+    if subprocess.run([*shell, mount], cwd=tmp_path, capture_output=True).returncode:
+        pytest.skip("may not mount an overlay")
+    script = (f"{mount} && HOME=$PWD/merged perf record -q --no-bpf-event -e cpu-clock:u"
+              ' -o perf.data merged/app && exec "$@"')
+    assert "app;first " in perfmill("fold", wrapper=[*shell, script, "-"]).out
+
+
+def recorded_here():
+    return Recording(host=os.uname().nodename, release=os.uname().release)
+
+
+@pytest.mark.parametrize("later, expected", [(1, "first"), (-30, UNKNOWN)])
+def test_a_copied_recording_is_dated_by_its_clock(perfmill, app, later, expected):
     """With no generation, as on overlayfs, a new file may pass for the old by its inode."""
-    recording = Recording(host=os.uname().nodename, release=os.uname().release)
-    recording.now = time.monotonic_ns() - age * 10**9
+    recording = recorded_here()
+    recording.features[Feature.TOTAL_MEM] = recording.packer.u64(1 << 20)  # as from perf itself
+    made = time.monotonic_ns() - (time.time_ns() - app.stat().st_ctime_ns)
+    recording.now = made + later * (10**9 + made // 5000)
+    if recording.now < 0:
+        pytest.skip("the machine has only just started")
     at = recording.load(PID, app, identify=False, inode=app.stat().st_ino)
     assert names_at(perfmill, recording, [at["first"]]) == [expected]
+
+
+@pytest.mark.parametrize("identify", [True, False])
+@pytest.mark.parametrize("has_features", [True, False])
+@pytest.mark.parametrize("has_inode", [True, False])
+def test_made_up_times_date_nothing(perfmill, app, identify, has_features, has_inode):
+    recording = recorded_here()
+    recording.step = 10**9
+    if not has_features:
+        recording.features.clear()
+    at = recording.load(PID, app, identify=identify, inode=app.stat().st_ino * has_inode)
+    assert names_at(perfmill, recording, [at["first"]] * 20) == ["first"] * 20
 
 
 @pytest.mark.parametrize("host, device, inode_change, outcome", [

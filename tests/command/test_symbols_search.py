@@ -172,3 +172,16 @@ def test_binaries_outnumber_descriptors(perfmill, tmp_path):
     recording, names = Recording(), [f"f{index}" for index in range(200)]
     addresses = [recording.load(PID, elf.write(tmp_path / name, [name]))[name] for name in names]
     assert names_at(perfmill, recording, addresses, wrapper=("prlimit", "--nofile=32")) == names
+
+
+def test_a_debug_file_alone_fits_the_room_that_a_loader_reserves(perfmill, compile_program,
+                                                                 tmp_path):
+    """Where code comes first, as on arm64, the first mapping of a library spans all of it."""
+    library = compile_program("char room[50000]; void work(void) {}", "-shared", "-nostdlib",
+                              "-Wl,-z,noseparate-code")
+    run("objcopy", "--only-keep-debug", library, tmp_path / "only.debug")
+    end = int(run("nm", library).split(" B room")[0].split()[-1], 16) + 50000
+    recording, base = Recording(), 0x7f0000000000
+    recording.mmap(PID, base, -(-end // 4096) * 4096, "/gone/library.so")
+    at = recording.load(PID, library, base=base, name="/gone/library.so")
+    assert names_at(perfmill, recording, [at["work"]], "--symbol-dir", ".") == ["work"]
