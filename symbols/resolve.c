@@ -3,6 +3,7 @@
 #include "symbols/binary_state.h"
 #include "symbols/demangle.h"
 #include "symbols/dwarf/debug_info.h"
+#include "symbols/find/companions.h"
 #include "symbols/find/verify.h"
 
 enum {
@@ -167,18 +168,25 @@ static struct elf_file *open_companion(void *context, const char *path, const st
 			      id);
 }
 
+static void list_split_files(void *context, const char *path, struct arena *text, path_list *paths)
+{
+	const struct binary *binary = context;
+
+	find_split_files(&binary->symbolizer->places, &binary->files, path, text, paths);
+}
+
 static struct debug_info *dwarf_of(struct binary *binary)
 {
 	const struct places *places = &binary->symbolizer->places;
 	const struct elf_file *file = binary->files.dwarf;
 
-	/* A module's DWARF has not been relocated. */
-	if (!binary->dwarf_was_opened && file && file->header.e_type != ET_REL) {
+	if (!binary->dwarf_was_opened && file) {
 		const struct elf_file *code = binary->files.code ?: file;
 		bool is_cached = !strcmp(path_base_name(code->path), "elf");
 		struct debug_companions companions = { open_companion, binary,
 						       is_cached ? binary->identity.path
-								 : code->path };
+								 : code->path,
+						       list_split_files };
 
 		binary->dwarf = debug_info_open(file, &companions, !places->options->no_demangle);
 	}

@@ -2,6 +2,7 @@
 #include "base/parallel.h"
 #include "symbols/binary_state.h"
 #include "symbols/dwarf/debug_info.h"
+#include "symbols/dwarf/relocate.h"
 #include "symbols/find/verify.h"
 
 static const char *path_of(const struct elf_file *file)
@@ -55,8 +56,7 @@ static void explain_file(struct binary *binary, struct binary_status *status)
 		status->problem = search_log_format(
 			&binary->log, "inlined functions are missing, because %s was not found",
 			debug_info_missing_split_file(binary->dwarf));
-		status->remedy =
-			"build without -gsplit-dwarf, or keep the .dwo files beside the binary";
+		status->remedy = "--symbol-dir DIR  # that holds the .dwo files";
 	}
 }
 
@@ -135,7 +135,7 @@ struct binary_status binary_status(struct binary *binary)
 			       has_section(files->code, ".gnu_debugdata"),
 		.has_lines = (has_section(files->dwarf, ".debug_line") ||
 			      has_section(files->dwarf, ".zdebug_line")) &&
-			     files->dwarf->header.e_type != ET_REL,
+			     debug_can_relocate(files->dwarf),
 		.has_unwind_tables = has_section(files->code, ".eh_frame") ||
 				     (files->code && has_section(debug, ".debug_frame")),
 		.attempt_count = binary->log.attempts.count,

@@ -2,7 +2,9 @@
 
 #include "base/parallel.h"
 #include "symbols/dwarf/reader.h"
+#include "symbols/dwarf/relocate.h"
 #include "symbols/dwarf/units.h"
+#include "symbols/elf/code_sections.h"
 
 enum {
 	/* Each reader first has to list the units for itself. */
@@ -19,13 +21,14 @@ struct debug_info {
 
 static void find_code(struct debug_info *info, const struct elf_file *file)
 {
-	GElf_Shdr header;
+	AUTO_VECTOR code_sections sections = { 0 };
 
+	code_sections_list(file, &sections);
 	info->code_start = UINT64_MAX;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR) {
-			info->code_start = MIN(info->code_start, header.sh_addr);
-			info->code_end = MAX(info->code_end, header.sh_addr + header.sh_size);
+	VECTOR_EACH(section, &sections) {
+		if (section->end) {
+			info->code_start = MIN(info->code_start, section->start);
+			info->code_end = MAX(info->code_end, section->end);
 		}
 	}
 }
@@ -48,16 +51,18 @@ struct debug_info *debug_info_open(const struct elf_file *file,
 	struct debug_sections sections;
 
 	debug_sections_find(&sections, file, file->elf);
-	/* The DWARF of an object file, such as a kernel module, means nothing until relocated. */
-	if (!sections.of[DEBUG_INFO].size || file->header.e_type == ET_REL)
+	if (!sections.of[DEBUG_INFO].size || !debug_can_relocate(file))
 		return NULL;
+	if (file->header.e_type == ET_REL)
+		debug_relocate(&sections, file);
 
 	struct debug_info *info = xcalloc(1, sizeof(*info));
 
 	info->source.own = sections;
 	info->source.demangle = demangle;
-	info->source.binary_path =
-		xstrdup(companions->binary_path ? companions->binary_path : file->path);
+	info->source.binary_path = xstrdup(companions->binary_path ?: file->path);
+	info->source.find_split_file = companions->find_split_file;
+	info->source.context = companions->context;
 	info->common_file = open_common_file(file, companions);
 	if (info->common_file)
 		debug_sections_find(&info->source.common, info->common_file,
@@ -180,7 +185,7 @@ const char *debug_info_missing_split_file(const struct debug_info *info)
 	const char *first = NULL;
 
 	for (size_t i = 0; i < COUNT_OF(info->readers); i++) {
-		const char *name = info->readers[i] ? info->readers[i]->missing_split_file : NULL;
+		const char *name = info->readers[i] ? info->readers[i]->split_files.missing : NULL;
 
 		if (name && (!first || strcmp(name, first) < 0))
 			first = name;

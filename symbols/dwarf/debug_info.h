@@ -2,14 +2,15 @@
 #pragma once
 
 #include "symbols/binary.h"
-#include "symbols/elf/elf_file.h"
+#include "symbols/dwarf/split.h"
 
 /* How to find the files that DWARF refers to: dwz's shared file, .dwo and .dwp. */
 struct debug_companions {
 	/* Searches for `path`, which must have `id` if that is not NULL. The caller closes it. */
 	struct elf_file *(*open)(void *context, const char *path, const struct build_id *id);
 	void *context;
-	const char *binary_path; /* of the run-time file, beside which a .dwp lies */
+	const char *binary_path;	    /* of the run-time file, beside which a .dwp lies */
+	split_file_finder *find_split_file; /* may be NULL */
 };
 
 struct debug_info;

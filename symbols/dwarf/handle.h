@@ -14,3 +14,11 @@
  */
 Dwarf *debug_handle_open(const struct debug_sections *sections, const char *path);
 void debug_handle_close(Dwarf *dwarf);
+
+/* NULL unless the entry itself has that attribute. */
+static inline const char *debug_own_string(Dwarf_Die *entry, unsigned attribute)
+{
+	Dwarf_Attribute value;
+
+	return dwarf_formstring(dwarf_attr(entry, attribute, &value));
+}

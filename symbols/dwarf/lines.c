@@ -157,13 +157,23 @@ void line_table_close(struct line_table *table)
 	vector_free(&table->files);
 }
 
+/* Leaves out each "." but keeps "..", which may follow a link. */
 static void append_path(struct output *path, const char *part)
 {
-	if (*part == '/')
+	const char *end = part + strnlen(part, PATH_MAX);
+
+	if (*part == '/') {
 		path->size = 0;
-	else if (*part && path->size && path->bytes[path->size - 1] != '/')
 		output_char(path, '/');
-	output_bytes(path, part, strnlen(part, PATH_MAX));
+	}
+	for (const char *slash; part < end; part = slash + 1) {
+		slash = memchr(part, '/', (size_t)(end - part)) ?: end;
+		if (slash == part || (slash == part + 1 && *part == '.'))
+			continue;
+		if (path->size && path->bytes[path->size - 1] != '/')
+			output_char(path, '/');
+		output_bytes(path, part, (size_t)(slash - part));
+	}
 }
 
 const char *line_table_path(struct line_table *table, uint64_t index, struct arena *strings)
@@ -183,7 +193,7 @@ const char *line_table_path(struct line_table *table, uint64_t index, struct are
 			append_path(&path, table->compilation_directory);
 		append_path(&path, directory);
 		append_path(&path, file->name);
-		file->path = arena_string(strings, path.bytes, path.size);
+		file->path = path.size ? arena_string(strings, path.bytes, path.size) : file->name;
 	}
 	return file->path;
 }

@@ -2,7 +2,6 @@
 
 #include <dwarf.h>
 
-#include "base/file.h"
 #include "symbols/dwarf/handle.h"
 
 struct debug_reader *debug_reader_open(const struct debug_source *source)
@@ -15,6 +14,8 @@ struct debug_reader *debug_reader_open(const struct debug_source *source)
 	struct debug_reader *reader = xmalloc(sizeof(*reader));
 
 	*reader = (struct debug_reader){ source, dwarf, .names.demangle = source->demangle };
+	reader->split_files = (struct split_files){ &source->own, source->binary_path,
+						    source->find_split_file, source->context };
 	if (source->common.of[DEBUG_INFO].size || source->common.of[DEBUG_STR].size)
 		reader->common = debug_handle_open(&source->common, NULL);
 	if (reader->common)
@@ -26,6 +27,7 @@ void debug_reader_close(struct debug_reader *reader)
 {
 	if (!reader)
 		return;
+	split_files_close(&reader->split_files);
 	debug_handle_close(reader->dwarf);
 	debug_handle_close(reader->common);
 	function_names_free(&reader->names);
@@ -36,60 +38,11 @@ void debug_reader_close(struct debug_reader *reader)
 	free(reader);
 }
 
-static const char *own_string(Dwarf_Die *entry, unsigned attribute)
-{
-	Dwarf_Attribute value;
-
-	return dwarf_formstring(dwarf_attr(entry, attribute, &value));
-}
-
 static uint64_t number_or(Dwarf_Attribute *attribute, uint64_t otherwise)
 {
 	Dwarf_Word number;
 
 	return dwarf_formudata(attribute, &number) == 0 ? number : otherwise;
-}
-
-static bool is_special_file(const char *folder, const char *middle, const char *name)
-{
-	AUTO_FREE char *path = xasprintf("%s%s%s", folder, middle, name);
-	struct stat status;
-
-	return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
-}
-
-/* libdw opens split files by itself, and would wait for ever on a FIFO. */
-static bool may_open_split_file(const struct debug_reader *reader, const char *directory,
-				const char *name)
-{
-	const char *binary = reader->source->binary_path;
-	AUTO_FREE char *real = binary ? realpath(binary, NULL) : NULL;
-	AUTO_FREE char *folder =
-		real ? xstrndup(real, (size_t)(path_base_name(real) - real)) : xstrdup("/");
-	AUTO_FREE char *below = xasprintf("%s%s", *directory == '/' ? "" : folder, directory);
-
-	if (real && is_special_file(real, "", ".dwp"))
-		return false;
-	if (*name == '/')
-		return !is_special_file(name, "", "");
-	return !is_special_file(folder, "", name) && !is_special_file(below, "/", name);
-}
-
-/* The unit that holds the entries: that in a .dwo or .dwp file if `unit` is only its skeleton. */
-static Dwarf_Die full_unit(struct debug_reader *reader, Dwarf_Die *unit)
-{
-	const char *name = own_string(unit, DW_AT_dwo_name);
-	const char *directory = own_string(unit, DW_AT_comp_dir);
-	Dwarf_Die split = { 0 };
-
-	if (!name && !(name = own_string(unit, DW_AT_GNU_dwo_name)))
-		return *unit;
-	if (may_open_split_file(reader, directory ? directory : "", name) &&
-	    dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0 && split.addr)
-		return split;
-	if (!reader->missing_split_file || strcmp(name, reader->missing_split_file) < 0)
-		reader->missing_split_file = name;
-	return *unit;
 }
 
 /* dwarf_formudata() would check it against .debug_line, which libdw is not shown. */
@@ -124,7 +77,7 @@ static struct line_table *line_table_of(struct debug_reader *reader, Dwarf_CU *u
 	if (reader->line_tables.count > count &&
 	    dwarf_cu_die(unit, &entry, NULL, NULL, NULL, NULL, NULL, NULL))
 		line_table_open(&lines->table, sections, line_table_offset(&entry, sections),
-				own_string(&entry, DW_AT_comp_dir));
+				debug_own_string(&entry, DW_AT_comp_dir));
 	return &lines->table;
 }
 
@@ -192,7 +145,7 @@ void debug_reader_resolve(struct debug_reader *reader, uint64_t offset,
 	    !dwarf_diecu(&skeleton, &skeleton, NULL, NULL))
 		return;
 
-	Dwarf_Die unit = full_unit(reader, &skeleton);
+	Dwarf_Die unit = split_files_full_unit(&reader->split_files, &skeleton);
 
 	scopes_find(&unit, places, &scopes);
 	if (detail & RESOLVE_LINES)

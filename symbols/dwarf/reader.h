@@ -4,12 +4,15 @@
 #include "symbols/dwarf/function_names.h"
 #include "symbols/dwarf/lines.h"
 #include "symbols/dwarf/scopes.h"
+#include "symbols/dwarf/split.h"
 
 /* What the readers of one binary share, and do not change. */
 struct debug_source {
 	struct debug_sections own;
 	struct debug_sections common; /* of the file that dwz moved entries to; often empty */
 	char *binary_path;
+	split_file_finder *find_split_file;
+	void *context;
 	bool demangle;
 };
 
@@ -24,7 +27,7 @@ struct debug_reader {
 	struct function_names names;
 	SET(struct unit_lines) line_tables;
 	struct arena results;
-	const char *missing_split_file; /* the first of them in the alphabet */
+	struct split_files split_files;
 };
 
 /* NULL if libdw can make nothing of the source. */

@@ -80,8 +80,10 @@ void debug_sections_find(struct debug_sections *sections, const struct elf_file 
 
 		for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++)
 			if (!sections->of[i].size &&
-			    !strcmp(name + 1 + is_zdebug, debug_section_names[i] + 1))
+			    !strcmp(name + 1 + is_zdebug, debug_section_names[i] + 1)) {
 				sections->of[i] = locate(file, &header, is_zdebug);
+				sections->indexes[i] = elf_ndxscn(section);
+			}
 	}
 }
 

@@ -47,6 +47,7 @@ struct debug_sections {
 		uint64_t inflated_size;
 		uint8_t *owned;
 	} of[DEBUG_SECTION_COUNT];
+	size_t indexes[DEBUG_SECTION_COUNT]; /* in the file */
 };
 
 /* Reads only headers, through `elf`: a handle over `file`'s image that is this thread's to use. */

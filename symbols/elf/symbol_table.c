@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "base/sort.h"
+#include "symbols/elf/code_sections.h"
 
 enum {
 	NO_OUTER = UINT32_MAX,
@@ -82,32 +83,6 @@ uint64_t elf_symbol_value(const struct elf_file *file, const char *name)
 	return 0;
 }
 
-/* Empty for a section that holds no code. */
-struct code_section {
-	uint64_t start, end;
-};
-
-typedef VECTOR(struct code_section) code_sections;
-
-/*
- * The kernel puts a module's lasting code sections one after another. It enlarges those that hold
- * its own stubs, by an amount that the file does not tell, so the places of later ones are unknown.
- */
-static struct code_section place_in_module(const char *name, const GElf_Shdr *header,
-					   uint64_t *used)
-{
-	if (!name || !strcmp(name, ".plt") || !strcmp(name, ".stubs") ||
-	    !strcmp(name, ".text.ftrace_trampoline"))
-		*used = UINT64_MAX;
-	if (*used > UINT32_MAX || !strncmp(name, ".init", 5))
-		return (struct code_section){ 0 };
-
-	uint64_t start = roundup(*used, MAX(header->sh_addralign, 1));
-
-	*used = start + header->sh_size;
-	return (struct code_section){ start, *used };
-}
-
 void symbol_table_want(struct symbol_table *table, uint64_t address)
 {
 	uint64_t bit = address / STRETCH % STRETCH_BITS;
@@ -137,26 +112,6 @@ bool symbol_table_covers(const struct symbol_table *table, uint64_t address)
 		table->wanted ? VECTOR_FLOOR(&table->symbols, address) : NULL;
 
 	return is_wanted(table, address, 1) && (!found || found->has_size || address >= found->end);
-}
-
-static void list_code_sections(const struct elf_file *file, code_sections *sections)
-{
-	const uint64_t code = SHF_ALLOC | SHF_EXECINSTR;
-	uint64_t used = 0;
-
-	VECTOR_PUSH(sections, (struct code_section){ 0 });
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-		GElf_Shdr header;
-		struct code_section place = { 0 };
-
-		if (gelf_getshdr(section, &header) && (header.sh_flags & code) == code)
-			place = file->header.e_type == ET_REL
-					? place_in_module(elf_file_section_name(file, &header),
-							  &header, &used)
-					: (struct code_section){ header.sh_addr,
-								 header.sh_addr + header.sh_size };
-		VECTOR_PUSH(sections, place);
-	}
 }
 
 static bool names_code(const GElf_Sym *symbol, const char *name)
@@ -206,7 +161,7 @@ void symbol_table_add(struct symbol_table *table, const struct elf_file *file, u
 	bool has_descriptors =
 		file->header.e_machine == EM_PPC64 && elf_file_section(file, ".opd", &descriptors);
 
-	list_code_sections(file, &sections);
+	code_sections_list(file, &sections);
 	for (size_t i = 0; i < symbols.count; i++) {
 		GElf_Sym symbol;
 		uint32_t index;

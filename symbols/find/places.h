@@ -6,6 +6,8 @@
 #include "symbols/find/directory_index.h"
 #include "symbols/find/origin.h"
 
+#define DEBUG_DIRECTORY "/usr/lib/debug"
+
 struct places {
 	const struct symbol_options *options;
 	struct origin origin;

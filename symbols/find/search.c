@@ -8,7 +8,6 @@
 #include "symbols/elf/symbol_table.h"
 #include "symbols/find/verify.h"
 
-#define DEBUG_DIRECTORY "/usr/lib/debug"
 #define DELETED " (deleted)"
 
 struct seen_file {
@@ -88,8 +87,8 @@ static void take(struct search *search, struct elf_file *file)
 		elf_file_close(file);
 }
 
-static const char *objection_to_id(struct search_log *log, const struct elf_file *file,
-				   const struct build_id *wanted)
+const char *objection_to_id(struct search_log *log, const struct elf_file *file,
+			    const struct build_id *wanted)
 {
 	if (build_id_equal(&file->build_id, wanted))
 		return NULL;
@@ -356,44 +355,4 @@ void search_everywhere(struct search *search)
 			search_path(search, TRUST_NOTHING, "%s/%s", search->places->beside,
 				    path_base_name(path));
 	}
-}
-
-static struct elf_file *try_companion(struct search_log *log, const char *path,
-				      const struct build_id *id)
-{
-	AUTO_ELF_FILE struct elf_file *file = NULL;
-
-	if (search_log_failed(log, path, elf_file_open(path, &file)))
-		return NULL;
-
-	const char *objection = objection_to_id(log, file, id);
-
-	search_log_note(log, path, objection ?: "used for shared debug information");
-	return objection ? NULL : TAKE(file);
-}
-
-struct elf_file *find_companion(struct places *places, struct search_log *log,
-				const struct elf_file *referrer, const char *path,
-				const struct build_id *id)
-{
-	AUTO_VECTOR path_list paths = { 0 };
-	AUTO_FREE char *real = realpath(referrer->path, NULL);
-	struct elf_file *file = NULL;
-
-	if (!id || !id->size)
-		return NULL;
-	if (path[0] == '/')
-		VECTOR_PUSH(&paths, search_log_format(log, "%s%s", places->root, path));
-	else if (real)
-		VECTOR_PUSH(&paths, search_log_format(log, "%s/%s", dirname(real), path));
-	VECTOR_PUSH(&paths, search_log_format(log, "%s" DEBUG_DIRECTORY "/.build-id/%s.debug",
-					      places->root, build_id_path(id).text));
-	if (places->debuginfod_cache)
-		VECTOR_PUSH(&paths,
-			    search_log_format(log, "%s/%s/debuginfo", places->debuginfod_cache,
-					      build_id_text(id).hex));
-	directory_index_with_id(places_index(places), id, &paths);
-	for (size_t i = 0; i < paths.count && !file; i++)
-		file = try_companion(log, paths.items[i], id);
-	return file;
 }

@@ -46,9 +46,8 @@ void search_by_build_id(struct search *search);
 /* All the places, for a program, a library or a module. */
 void search_everywhere(struct search *search);
 
-/* The file that dwz has moved shared parts of `referrer` to, or NULL. */
-struct elf_file *find_companion(struct places *places, struct search_log *log,
-				const struct elf_file *referrer, const char *path,
-				const struct build_id *id);
+/* NULL if the file has the wanted build id. */
+const char *objection_to_id(struct search_log *log, const struct elf_file *file,
+			    const struct build_id *wanted);
 
 void found_files_free(struct found_files *found);

@@ -9,8 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from support.perfdata import PID, Recording
+from support import elf
+from support.perfdata import PID, Mode, Recording
 from support.programs import run
+from support.symbols import functions_of
 
 SOURCE = """
 #include <algorithm>
@@ -195,6 +197,80 @@ def test_a_fifo_in_place_of_a_split_file_does_not_block(perfmill, tmp_path):
                               tmp_path / "perf.data")
     assert ("main", "split.c:1") in {(function, Path(line).name) for function, line
                                      in perfmill.totals("function,srcline", recording, timeout=10)}
+
+
+SMALL = """volatile int sink;
+static inline __attribute__((always_inline)) void inner(int i) { sink += i * sink; }
+int main(int i, char **words) { inner(i); return 0; }
+"""
+
+
+@pytest.mark.parametrize("compiler, version", [("gcc", 4), ("gcc", 5), ("clang", 5)])
+@pytest.mark.parametrize("option", ["--symbol-dir", "--symfs"])
+def test_split_files_are_found_where_the_user_points(perfmill, tmp_path, compiler, version, option):
+    built, kept = tmp_path / "built", tmp_path / "kept"
+
+    def build_from(source):
+        built.mkdir()
+        (built / "small.c").write_text(source)
+        run(compiler, "-O2", f"-gdwarf-{version}", "-gsplit-dwarf", "-fPIE", "-c", "small.c", "-o",
+            built / "small.o", cwd=built)
+        run(compiler, "-pie", "small.o", "-o", "small", cwd=built)
+        return built / "small"
+
+    kept.mkdir()
+    build_from(SMALL.replace("inner", "other")).parent.rename(kept / "built")
+    binary = build_from(SMALL)
+    recording = write_samples(binary, [elf.read(binary).symbols["main"]], tmp_path / "perf.data")
+    place = kept / (built.relative_to("/") if option == "--symfs" else "objects")
+    place.mkdir(parents=True)
+    (built / "small.dwo").rename(place / "small.dwo")
+    assert list(functions(perfmill, recording).values()) == [["main"]]
+    if option == "--symfs":
+        shutil.copy(binary, place)
+    assert list(functions(perfmill, recording, option, "kept").values()) == [["main", "inner"]]
+
+
+def test_source_paths_have_no_needless_dots(perfmill, tmp_path):
+    (tmp_path / "base").mkdir()
+    (tmp_path / "base/small.h").write_text(SMALL)
+    (tmp_path / "main.c").write_text("#include <base/./small.h>\n")
+    run("gcc", "-O2", "-g", "-I.", "-fPIE", "-pie", "main.c", "-o", "small", cwd=tmp_path)
+    recording = write_samples(tmp_path / "small", [elf.read(tmp_path / "small").symbols["main"]],
+                              tmp_path / "perf.data")
+    assert f"{tmp_path}/base/small.h\n" in perfmill("export", "--to", "callgrind", "-o", "-",
+                                                    recording).out
+
+
+MODULE = """volatile int sink;
+static inline __attribute__((always_inline)) void inner(int i) { sink += i * sink; }
+__attribute__((section(".init.text"))) void start(int i) { inner(i); inner(i); inner(i); }
+void work(int i) { sink = 1; inner(i); }
+__attribute__((cold)) void fail(int i) { inner(i); sink = 2; }
+"""
+
+
+@pytest.mark.parametrize("compiler, flags", [
+    ("gcc", "-gdwarf-4 -gz"), ("clang", "-gdwarf-5"), ("aarch64-linux-gnu-gcc", "-gdwarf-5")])
+def test_a_kernel_module(perfmill, compile_program, tmp_path, compiler, flags):
+    """The judge is the same object, linked."""
+    module = compile_program(MODULE, "-O2", "-r", "-nostdlib", "-Wl,--build-id=0x" + "ab" * 20,
+                             *flags.split(), compiler=compiler)
+    (tmp_path / "layout").write_text("SECTIONS { .text 0x100000 : { *(.text .text.*) } }")
+    run(compiler, "-nostdlib", "-static", "-Wl,-T,layout,-e,work,--build-id=none", module, "-o",
+        "linked", cwd=tmp_path)
+    recording, start = Recording(), 0xffffffffc0400000
+    recording.kernel_map(start, 0x1000, str(module))
+    recording.build_id(module, b"\xab" * 20, Mode.KERNEL)
+    addresses = [at for first, size, name in functions_of(tmp_path / "linked") if name != "start"
+                 for at in range(first, first + size)]
+    for tid, address in enumerate(addresses, PID + 1):
+        recording.comm(PID, f"{address:x}", tid=tid)
+        recording.sample(start + address - 0x100000, tid=tid)
+    rows = perfmill.totals("comm,function,srcline", recording.write(tmp_path / "perf.data"))
+    assert {int(address, 16): (name, line) for address, name, line in rows} == {
+        address: (frames[0]["FunctionName"], f"program.c:{frames[0]['Line']}")
+        for address, frames in judged(tmp_path / "linked", addresses).items()}
 
 
 def nested_source(depth):

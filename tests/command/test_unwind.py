@@ -8,7 +8,7 @@ from collections import namedtuple
 import pytest
 
 from support.perfdata import PID, USUAL_FIELDS, Event, Field, Marker, Recording
-from support.programs import TESTDATA, need
+from support.programs import TESTDATA, need, run
 
 SAMPLER = TESTDATA / "source/self_sampler.c"
 COPY = 16384
@@ -166,6 +166,46 @@ def test_an_arm64_signal_trampoline_needs_no_table(perfmill, arm64_code, tmp_pat
     saved = struct.pack("<30Q3Q", *[0] * 30, at["_start"] + 4, SP + 4096, at["interrupted"])
     recording.sample(at["handler"], chain=(), stack=bytes(312) + saved,
                      registers={30: at["sigreturn"], 31: SP, 32: at["handler"]})
+    assert list(perfmill.folded(recording.write(tmp_path / "perf.data"))) == [
+        "app;_start;interrupted;sigreturn;handler"]
+
+
+RISCV_CODE = ARM64_CODE.split("    function _start")[0] + """
+    function _start
+    .cfi_startproc
+    .cfi_undefined ra
+    jal interrupted
+    nop
+    .cfi_endproc
+    .size _start, . - _start
+
+    .irp name, interrupted, handler
+    function \\name
+    .cfi_startproc
+    ret
+    .cfi_endproc
+    .size \\name, . - \\name
+    .endr
+
+    function sigreturn
+    li a7, 139
+    ecall
+    .size sigreturn, . - sigreturn
+"""
+
+
+def test_a_riscv64_signal_trampoline_needs_no_table(perfmill, compile_program, tmp_path):
+    riscv = PROCESSORS["riscv64"]
+    program = compile_program(RISCV_CODE, "-nostdlib", "-static", suffix=".s",
+                              compiler=riscv.compiler)
+    offset = compile_program("#include <signal.h>\n#include <stddef.h>\n"
+                             "char saved[sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext)];",
+                             "-c", compiler=riscv.compiler)
+    recording, at = start_recording(riscv, program)
+    saved = struct.pack("<32Q", at["interrupted"], at["_start"] + 4, SP + 4096, *[0] * 29)
+    recording.sample(at["handler"], chain=(),
+                     stack=bytes(int(run("nm", "-S", offset).split()[1], 16)) + saved,
+                     registers={0: at["handler"], 1: at["sigreturn"], 2: SP})
     assert list(perfmill.folded(recording.write(tmp_path / "perf.data"))) == [
         "app;_start;interrupted;sigreturn;handler"]
 

@@ -1,0 +1,95 @@
+#include "symbols/find/companions.h"
+
+#include <libgen.h>
+
+#include "base/file.h"
+#include "base/sort.h"
+
+static struct elf_file *try_companion(struct search_log *log, const char *path,
+				      const struct build_id *id)
+{
+	AUTO_ELF_FILE struct elf_file *file = NULL;
+
+	if (search_log_failed(log, path, elf_file_open(path, &file)))
+		return NULL;
+
+	const char *objection = objection_to_id(log, file, id);
+
+	search_log_note(log, path, objection ?: "used for shared debug information");
+	return objection ? NULL : TAKE(file);
+}
+
+struct elf_file *find_companion(struct places *places, struct search_log *log,
+				const struct elf_file *referrer, const char *path,
+				const struct build_id *id)
+{
+	AUTO_VECTOR path_list paths = { 0 };
+	AUTO_FREE char *real = realpath(referrer->path, NULL);
+	struct elf_file *file = NULL;
+
+	if (!id || !id->size)
+		return NULL;
+	if (path[0] == '/')
+		VECTOR_PUSH(&paths, search_log_format(log, "%s%s", places->root, path));
+	else if (real)
+		VECTOR_PUSH(&paths, search_log_format(log, "%s/%s", dirname(real), path));
+	VECTOR_PUSH(&paths, search_log_format(log, "%s" DEBUG_DIRECTORY "/.build-id/%s.debug",
+					      places->root, build_id_path(id).text));
+	if (places->debuginfod_cache)
+		VECTOR_PUSH(&paths,
+			    search_log_format(log, "%s/%s/debuginfo", places->debuginfod_cache,
+					      build_id_text(id).hex));
+	directory_index_with_id(places_index(places), id, &paths);
+	for (size_t i = 0; i < paths.count && !file; i++)
+		file = try_companion(log, paths.items[i], id);
+	return file;
+}
+
+static const char *joined(struct arena *text, const char *start, size_t length, const char *rest)
+{
+	AUTO_FREE char *path = xasprintf("%.*s/%s", (int)length, start, rest);
+
+	return arena_string(text, path, strlen(path));
+}
+
+static size_t common_ending(const char *one, const char *other)
+{
+	size_t count = 0;
+
+	for (size_t i = strlen(one), k = strlen(other); i && k && one[--i] == other[--k];)
+		count++;
+	return count;
+}
+
+struct ranked_path {
+	uint64_t rank;
+	const char *path;
+};
+
+void find_split_files(struct places *places, const struct found_files *files, const char *path,
+		      struct arena *text, path_list *paths)
+{
+	const char *name = path_base_name(path);
+	const struct elf_file *neighbours[] = { files->dwarf, files->code };
+	AUTO_VECTOR path_list named = { 0 };
+	AUTO_VECTOR VECTOR(struct ranked_path) ranked = { 0 };
+
+	if (*places->root)
+		VECTOR_PUSH(paths, joined(text, places->root, strlen(places->root), path));
+	for (size_t i = 0; i < COUNT_OF(neighbours); i++) {
+		const char *beside = neighbours[i] ? neighbours[i]->path : "";
+		const char *slash = strrchr(beside, '/');
+
+		if (slash && (!i || files->code != files->dwarf))
+			VECTOR_PUSH(paths, joined(text, beside, (size_t)(slash - beside), name));
+	}
+	if (places->beside)
+		VECTOR_PUSH(paths, joined(text, places->beside, strlen(places->beside), name));
+	/* A large build has many files of one name. */
+	directory_index_with_name(places_index(places), name, &named);
+	VECTOR_EACH(other, &named)
+		VECTOR_PUSH(&ranked, { ~(uint64_t)common_ending(*other, path), *other });
+	VECTOR_SORT_BY_KEY(&ranked);
+	VECTOR_EACH(other, &ranked)
+		VECTOR_PUSH(paths, other->path);
+}
