@@ -102,7 +102,7 @@ static void write_sample(struct output *out, const struct script *script,
 	frame_id leaf = sample->profile->stacks.items[sample->row->stack].frame;
 
 	if (recorded & RECORDED_TIME)
-		write_seconds(out, sample->moment->time, 0, true);
+		write_seconds(out, sample->time, 0, true);
 	write_piece(out, script, sample->event->name);
 	if (recorded & RECORDED_CPU)
 		output_signed(out, sample->row->cpu);

@@ -17,7 +17,7 @@ typedef VECTOR(struct piece) piece_list;
 /* Events that show the same fields share one. */
 struct script_style {
 	unsigned fields;
-	bool chains, unwound;
+	bool chains, unwound, full_paths;
 	piece_list threads, frames, places;
 };
 
@@ -33,6 +33,8 @@ struct script {
 	unsigned recorded; /* by any event that there was at the start */
 	struct output pieces;
 	struct tracepoints *tracepoints;
+	bool has_begun;
+	uint64_t first_time, last_time; /* of the samples written */
 };
 
 struct script_sample {
@@ -42,6 +44,7 @@ struct script_sample {
 	const struct profile_fields *fields;
 	const struct styled_event *event;
 	const struct script_style *style;
+	uint64_t time; /* as it is shown */
 	const char *trace;
 };
 

@@ -18,9 +18,10 @@ static size_t find_style(struct script *script, const struct profile *profile,
 			 const struct profile_event *event)
 {
 	bool chains = event->recorded & RECORDED_CHAIN && !script->options.hide_callers;
-	struct script_style style = { field_choice_for(&script->options.fields, profile, event,
-						       chains),
-				      chains, event->recorded & RECORDED_USER_STACK };
+	struct script_style style = {
+		field_choice_for(&script->options.fields, profile, event, chains), chains,
+		event->recorded & RECORDED_USER_STACK, script->options.full_paths
+	};
 
 	if (script->options.csv)
 		style = (struct script_style){ ~0u, true };
@@ -175,6 +176,17 @@ static void prefetch_ahead(const struct window *window, size_t index)
 	__builtin_prefetch(text + PIECE_SLACK - 1);
 }
 
+static uint64_t time_shown(const struct window *window, size_t index)
+{
+	const struct script *script = window->script;
+	const struct profile_moment *moment = &window->profile->moments.items[index];
+	uint64_t start = script->options.since_first ? script->first_time : 0;
+
+	if (script->options.since_previous)
+		start = index ? moment[-1].time : script->last_time;
+	return moment->time - MIN(start, moment->time);
+}
+
 static void write_part(void *context, size_t part, UNUSED unsigned worker, struct output *out)
 {
 	const struct window *window = context;
@@ -185,6 +197,7 @@ static void write_part(void *context, size_t part, UNUSED unsigned worker, struc
 		struct script_sample sample = sample_at(window, i);
 
 		prefetch_ahead(window, i);
+		sample.time = time_shown(window, i);
 		sample.trace = window->payloads
 				       ? tracepoints_text(script->tracepoints, window->payloads[i])
 				       : "";
@@ -208,7 +221,11 @@ struct error *script_write(struct script *script, struct output *out, const stru
 	memset(output_reserve(&script->pieces, PIECE_SLACK), 0, PIECE_SLACK);
 	if (payloads)
 		TRY(render_payloads(&window));
+	if (!script->has_begun)
+		script->first_time = script->last_time = profile->moments.items[0].time;
+	script->has_begun = true;
 	parallel_output(out, script->options.jobs, howmany(count, window.part_size), write_part,
 			&window);
+	script->last_time = VECTOR_LAST(&profile->moments).time;
 	return NULL;
 }

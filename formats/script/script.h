@@ -8,7 +8,8 @@
 
 struct script_options {
 	struct field_choice fields;
-	bool csv, nanoseconds, hide_callers;
+	bool csv, nanoseconds, hide_callers, full_paths;
+	bool since_first, since_previous; /* what times count from */
 	unsigned jobs;
 };
 
@@ -22,7 +23,9 @@ MUST_USE struct error *script_create(struct output *out, const struct script_opt
 				     struct tracepoint_source source, struct script **result);
 void script_destroy(struct script *script);
 
-/* Writes the profile's moments. Its frames and threads must have kept their ids since the last
- * call. */
+/*
+ * Writes the profile's moments, of which there must be some. Its frames and threads must have kept
+ * their ids since the last call.
+ */
 MUST_USE struct error *script_write(struct script *script, struct output *out,
 				    const struct profile *profile);

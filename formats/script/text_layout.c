@@ -50,14 +50,17 @@ static const char *binary_path(const struct profile *profile, binary_id binary)
 								 : path;
 }
 
-static void write_source_line(struct output *out, const struct profile *profile,
-			      const struct profile_frame *frame, uint64_t address)
+static void write_source_line(struct output *out, const struct script_style *style,
+			      const struct profile *profile, const struct profile_frame *frame,
+			      uint64_t address)
 {
 	if (!frame->binary)
 		return;
 	output_text(out, "\n  ");
 	if (frame->file) {
-		escape_plain(out, path_base_name(profile_text(profile, frame->file)));
+		const char *path = profile_text(profile, frame->file);
+
+		escape_plain(out, style->full_paths ? path : path_base_name(path));
 		output_format(out, ":%u", frame->line);
 	} else {
 		escape_plain(out, binary_label(profile, frame->binary));
@@ -95,7 +98,7 @@ static void render_frame(struct output *out, const struct script_style *style,
 		output_char(out, ')');
 	}
 	if (style->fields & FIELD_SRCLINE)
-		write_source_line(out, profile, frame, frame->address + past_call);
+		write_source_line(out, style, profile, frame, frame->address + past_call);
 	output_text(out, inlined ? " (inlined)" : "");
 	output_text(out, style->chains ? "\n" : "");
 }
@@ -131,8 +134,7 @@ static void write_sample(struct output *out, const struct script *script,
 		output_text(out, "] ");
 	}
 	if (fields & FIELD_TIME) {
-		write_seconds(out, sample->moment->time, SECONDS_WIDTH,
-			      script->options.nanoseconds);
+		write_seconds(out, sample->time, SECONDS_WIDTH, script->options.nanoseconds);
 		output_text(out, ": ");
 	}
 	if (fields & FIELD_PERIOD) {

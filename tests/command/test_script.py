@@ -41,7 +41,8 @@ def traced_recording(print_format, *samples, order="<"):
 @pytest.mark.parametrize("options", [
     (), ("-G",), ("--ns",), ("-F", "+pid"), ("-F", "-period,-dso"), ("-F", "comm,tid,time"),
     ("-F", "pid,event,ip"), ("-G", "-F", "time,ip,sym"), ("-F", "sw:period,ip,sym,symoff"),
-    ("-F", "+srcline", "-G"),
+    ("-F", "+srcline", "-G"), ("-F", "+srcline", "-G", "--full-source-path"), ("--reltime",),
+    ("--deltatime", "--ns"),
 ])
 def test_text_equals_perfs(perfmill, perf, options):
     arguments = (*WORDFREQ[:2], "-i", WORDFREQ[2], *options)
@@ -58,6 +59,13 @@ def test_text_equals_perfs(perfmill, perf, options):
 def test_unwound_stacks_equal_perfs(perfmill, perf, testdata):
     arguments = (*WORDFREQ[:2], "-i", testdata / "wordfreq-dwarf.data")
     assert perfmill("script", *arguments).out.split() == perf("script", *arguments).split()
+
+
+def test_the_header_is_all_comments(perfmill, tmp_path):
+    varied_recording(tmp_path).write(tmp_path / "perf.data")
+    header = perfmill("script", "--header-only").out
+    assert "testhost" in header and all(line[0] == "#" for line in header.splitlines())
+    assert perfmill("script", "--header").out == header + perfmill("script").out
 
 
 def test_inlined_frames_of_plain_chains_have_to_be_asked_for(perfmill):
@@ -184,3 +192,6 @@ def test_it_writes_in_order_while_it_reads(perfmill, tmp_path):
     assert wrote_early and process.returncode == 0
     assert list(map(int, text.split())) == list(range(1, 10_001))
     assert perfmill("script", "-F", "period", "--jobs=1", "-", input=data).stdout == text
+    steps = perfmill("script", "-F", "time", "--ns", "--deltatime", "-", input=data).out.split()
+    assert steps == ["0.000000000:"] + ["0.000000001:"] * 9999
+    assert "testhost" in perfmill("script", "--header-only", "-", input=data).out

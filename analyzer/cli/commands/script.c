@@ -2,7 +2,9 @@
 
 #include "analyzer/cli/command.h"
 #include "analyzer/cli/terminal.h"
+#include "analyzer/collect/description.h"
 #include "analyzer/collect/recording.h"
+#include "analyzer/info/origin.h"
 
 enum script_format {
 	FORMAT_TEXT,
@@ -12,12 +14,12 @@ enum script_format {
 struct script_settings {
 	struct script_options options;
 	enum script_format format;
-	bool has_fields, all_inlines;
+	bool has_fields, all_inlines, header, header_only;
 	const char *output;
 };
 
 struct listing {
-	const struct script_options *options;
+	const struct script_settings *settings;
 	struct output out;
 	struct loaded loaded;
 	struct script *script;
@@ -61,6 +63,23 @@ static const char *name_kernel_address(void *context, uint64_t address, uint64_t
 	return entry->name;
 }
 
+/* A lone recording is still being read: its profile has no origin yet, and its times are partial.
+ */
+static void write_origin(struct listing *listing, const struct profile *profile)
+{
+	AUTO_PROFILE struct profile described = { 0 };
+
+	if (listing->loaded.recordings.count == 1) {
+		profile_init(&described, 0);
+		describe_origin(&described, &listing->loaded.recordings.items[0]->facts);
+		described.origin.duration = described.origin.wall_time = 0;
+		profile = &described;
+	}
+	output_text(&listing->out, "# ========\n");
+	origin_write_text(&listing->out, profile, "# ");
+	output_text(&listing->out, "# ========\n#\n");
+}
+
 static struct error *start_listing(struct listing *listing, const struct profile *profile)
 {
 	struct tracepoint_source source = { profile, name_kernel_address, listing };
@@ -68,9 +87,11 @@ static struct error *start_listing(struct listing *listing, const struct profile
 	AUTO_OUTPUT struct output header = { 0 };
 
 	/* Before the pager starts, so that no helper process holds its pipe open. */
-	TRY(script_create(&header, listing->options, source, &listing->script));
+	TRY(script_create(&header, &listing->settings->options, source, &listing->script));
 	if (!listing->out.sink)
 		terminal_open(&listing->out, listing->pages);
+	if (listing->settings->header || listing->settings->header_only)
+		write_origin(listing, profile);
 	output_bytes(&listing->out, header.bytes, header.size);
 	return NULL;
 }
@@ -84,6 +105,8 @@ static bool take_moments(void *context, const struct profile *profile)
 		return true;
 	if (!listing->script)
 		listing->error = start_listing(listing, profile);
+	if (listing->settings->header_only)
+		return false;
 	if (!listing->error)
 		listing->error = script_write(listing->script, &listing->out, profile);
 	output_flush(&listing->out);
@@ -107,13 +130,17 @@ static struct error *run_script(struct invocation *invocation, void *untyped)
 	struct script_options *options = &settings->options;
 	const word_list *files = input_files(invocation);
 	const char *name = files->count == 1 ? files->items[0] : "the inputs";
-	AUTO(listing_free) struct listing listing = { options };
+	AUTO(listing_free) struct listing listing = { settings };
 
 	options->csv = settings->format == FORMAT_CSV;
 	options->jobs = invocation->jobs;
 	listing.pages = !invocation->no_pager && !options->csv;
 	if (options->csv && settings->has_fields)
 		return error_new("-F chooses the fields of text; CSV always has them all");
+	if (options->csv && (settings->header || settings->header_only))
+		return error_new("CSV has no room for --header; `perfmill info` shows the same");
+	if (options->since_first && options->since_previous)
+		return error_new("--reltime and --deltatime exclude each other");
 	if (field_choice_named(&options->fields) & (FIELD_SYM | FIELD_DSO | FIELD_SRCLINE) &&
 	    !field_choice_may_show(&options->fields, FIELD_IP))
 		note(invocation, "as in perf, sym, dso and srcline show only with the ip field");
@@ -155,6 +182,15 @@ static const struct option_spec script_options[] = {
 	{ "fields", 'F', "LIST", "the fields of the text; +FIELD adds one and -FIELD drops one",
 	  add_fields },
 	{ "ns", 0, NULL, "show times to the nanosecond", set_true, SETTING(options.nanoseconds) },
+	{ "reltime", 0, NULL, "count times from the first sample", set_true,
+	  SETTING(options.since_first) },
+	{ "deltatime", 0, NULL, "count each time from the sample before", set_true,
+	  SETTING(options.since_previous) },
+	{ "full-source-path", 0, NULL, "show the folders of source files too", set_true,
+	  SETTING(options.full_paths) },
+	{ "header", 0, NULL, "begin with where and how it was recorded", set_true,
+	  SETTING(header) },
+	{ "header-only", 0, NULL, "show only that", set_true, SETTING(header_only) },
 	{ "hide-call-graph", 'G', NULL, "show the sampled place without its callers", set_true,
 	  SETTING(options.hide_callers) },
 	{ "inline", 0, NULL, "show inlined functions in frame-pointer stacks too", set_true,
