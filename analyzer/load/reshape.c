@@ -240,7 +240,7 @@ stack_id reshaper_copy(struct reshaper *reshaper, stack_id stack)
 	}
 	/* A sample with every frame hidden still counts. */
 	if (!copy)
-		return profile_add_stack(into, 0, profile_add_marker(into, "[hidden]"));
+		return profile_add_stack(into, 0, profile_add_marker(into, HIDDEN_LABEL));
 	if (reshaper->selection->max_stack)
 		return keep_innermost(reshaper, copy, reshaper->selection->max_stack);
 	return copy;

@@ -166,16 +166,14 @@ static void write_event_word(struct output *out, const char *name, size_t index,
 	output_bytes(out, word.bytes, word.size);
 }
 
-static void write_header(struct output *out, const struct profile *profile)
+static void write_header(struct output *out, const struct profile *profile, const char *title)
 {
 	AUTO(string_pool_free) struct string_pool words = { 0 };
 	AUTO_FREE uint64_t *totals = xcalloc(profile->events.count, sizeof(*totals));
 
 	output_text(out, "# callgrind format\nversion: 1\ncreator: perfmill " PERFMILL_VERSION);
-	if (profile->origin.command_line) {
-		output_text(out, "\ncmd: ");
-		escape_plain(out, profile_text(profile, profile->origin.command_line));
-	}
+	output_text(out, "\ncmd: ");
+	escape_plain(out, title);
 	output_text(out, "\npositions: line");
 	for (size_t i = 0; i < profile->events.count; i++) {
 		const struct profile_event *event = &profile->events.items[i];
@@ -263,7 +261,8 @@ static void write_cost(struct callgrind *writer, const struct cost *cost)
 	output_char(out, '\n');
 }
 
-void callgrind_write(struct output *out, const struct profile *profile, enum grouping grouping)
+void callgrind_write(struct output *out, const struct profile *profile, const char *title,
+		     enum grouping grouping)
 {
 	AUTO(callgrind_free) struct callgrind writer = { .out = out, .profile = profile };
 
@@ -284,7 +283,7 @@ void callgrind_write(struct output *out, const struct profile *profile, enum gro
 	for (size_t next = 0; next < profile->samples.count;)
 		next = add_event(&writer, next);
 	VECTOR_SORT(&writer.costs, compare_costs, NULL);
-	write_header(out, profile);
+	write_header(out, profile, title);
 	VECTOR_EACH(cost, &writer.costs) {
 		if (cost == writer.costs.items || cost[-1].caller != cost->caller) {
 			output_char(out, '\n');

@@ -4,4 +4,5 @@
 #include "formats/profile/labels.h"
 
 /* Each group of threads is a function that calls the roots of its stacks. */
-void callgrind_write(struct output *out, const struct profile *profile, enum grouping grouping);
+void callgrind_write(struct output *out, const struct profile *profile, const char *title,
+		     enum grouping grouping);

@@ -82,29 +82,36 @@ static void write_comment(void *context, const char *comment)
 	protobuf_number(writer->out, PROFILE_COMMENT, add_text(writer, comment));
 }
 
-static void write_header(struct pprof_writer *writer)
+static uint64_t sum_of_values(const struct profile *profile)
+{
+	uint64_t sum = 0;
+
+	VECTOR_EACH(sample, &profile->samples)
+		sum += MIN(sample->count, INT64_MAX) + MIN(sample->period, INT64_MAX);
+	return sum;
+}
+
+static void write_header(struct pprof_writer *writer, uint32_t main_event)
 {
 	const struct profile *profile = writer->profile;
-	const struct profile_event *busiest = NULL;
 
 	write_value_type(writer, PROFILE_SAMPLE_TYPE, add_text(writer, PPROF_SAMPLES), "count");
-	VECTOR_EACH(event, &profile->events) {
+	VECTOR_EACH(event, &profile->events)
 		write_event_type(writer, PROFILE_SAMPLE_TYPE, event);
-		if (!busiest || event->samples > busiest->samples)
-			busiest = event;
-	}
-	if (busiest) {
-		bool is_clock = busiest->unit == UNIT_NANOSECONDS && busiest->frequency;
+	if (profile->events.count) {
+		const struct profile_event *event = &profile->events.items[main_event];
+		bool is_clock = event->unit == UNIT_NANOSECONDS && event->frequency;
 
-		write_event_type(writer, PROFILE_PERIOD_TYPE, busiest);
+		write_event_type(writer, PROFILE_PERIOD_TYPE, event);
 		protobuf_number(writer->out, PROFILE_PERIOD,
-				is_clock ? 1000000000 / busiest->frequency : busiest->fixed_period);
+				is_clock ? 1000000000 / event->frequency : event->fixed_period);
 		protobuf_number(writer->out, PROFILE_DEFAULT_SAMPLE_TYPE,
-				add_string(writer, busiest->name));
+				add_string(writer, event->name));
 	}
 	protobuf_number(writer->out, PROFILE_TIME, profile->origin.wall_time);
 	protobuf_number(writer->out, PROFILE_DURATION, profile->origin.duration);
 	protobuf_number(writer->out, PROFILE_UNTOUCHED, true);
+	protobuf_number(writer->out, PROFILE_SUM, sum_of_values(profile));
 	pprof_comments_write(profile, write_comment, writer);
 }
 
@@ -308,12 +315,13 @@ static void write_function(struct pprof_writer *writer, size_t index)
 	protobuf_message(writer->out, PROFILE_FUNCTION, message);
 }
 
-void pprof_write(struct output *out, const struct profile *profile, unsigned jobs)
+void pprof_write(struct output *out, const struct profile *profile, uint32_t main_event,
+		 unsigned jobs)
 {
 	AUTO(pprof_writer_free) struct pprof_writer writer = { .out = out, .profile = profile };
 
 	pprof_locations_init(&writer.locations, profile);
-	write_header(&writer);
+	write_header(&writer, main_event);
 	add_label_strings(&writer);
 	parallel_output(out, jobs, howmany(profile->samples.count, SAMPLES_PER_PART), write_samples,
 			&writer);

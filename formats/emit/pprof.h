@@ -4,4 +4,6 @@
 #include "base/output.h"
 #include "formats/profile/profile.h"
 
-void pprof_write(struct output *out, const struct profile *profile, unsigned jobs);
+/* Viewers open it on `main_event`. */
+void pprof_write(struct output *out, const struct profile *profile, uint32_t main_event,
+		 unsigned jobs);

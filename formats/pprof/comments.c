@@ -3,10 +3,13 @@
 #include <ctype.h>
 #include <errno.h>
 
-#include "base/output.h"
+#include "base/escape.h"
+#include "formats/problem_text.h"
 
 #define VERSION_KEY "perfmill format"
 #define VERSION "1"
+#define HIDDEN "# "
+#define WARNING "Warning, "
 
 enum value_kind {
 	TEXT,
@@ -61,9 +64,13 @@ static const struct key problem_keys[] = {
 	{ 0 },
 };
 
-/* By the bits of enum profile_detail. */
-static const char *const detail_words[] = { "stacks",	 "inlines", "lines",
-					    "addresses", "threads", "cpus" };
+static const struct {
+	const char *word;
+	unsigned bit;
+} details[] = {
+	{ "stacks", DETAIL_STACKS },	   { "inlines", DETAIL_INLINES }, { "lines", DETAIL_LINES },
+	{ "addresses", DETAIL_ADDRESSES }, { "threads", DETAIL_THREADS }, { "cpus", DETAIL_CPUS },
+};
 
 /* Writes nothing for a zero. */
 static void write_value(struct output *out, const struct profile *profile, enum value_kind kind,
@@ -88,7 +95,7 @@ static void write_keys(const struct profile *profile, const struct key *keys, co
 
 	for (const struct key *key = keys; key->name; key++) {
 		comment.size = 0;
-		output_format(&comment, "%s: ", key->name);
+		output_format(&comment, HIDDEN "%s: ", key->name);
 
 		size_t empty = comment.size;
 
@@ -98,22 +105,38 @@ static void write_keys(const struct profile *profile, const struct key *keys, co
 	}
 }
 
+static void write_warning(const struct profile *profile, const struct profile_problem *problem,
+			  void (*write)(void *context, const char *comment), void *context)
+{
+	AUTO_FREE char *sentence = problem_sentence(profile, problem);
+	AUTO_OUTPUT struct output comment = { 0 };
+
+	output_text(&comment, WARNING);
+	escape_plain(&comment, profile_text(profile, problem->kind));
+	output_text(&comment, ": ");
+	escape_plain(&comment, sentence);
+	write(context, output_string(&comment));
+}
+
 void pprof_comments_write(const struct profile *profile,
 			  void (*write)(void *context, const char *comment), void *context)
 {
 	AUTO_OUTPUT struct output detail = { 0 };
 
-	write(context, VERSION_KEY ": " VERSION);
-	output_text(&detail, "detail: comms");
-	for (size_t bit = 0; bit < COUNT_OF(detail_words); bit++)
-		if (profile->detail & 1u << bit)
-			output_format(&detail, " %s", detail_words[bit]);
+	write(context, HIDDEN VERSION_KEY ": " VERSION);
+	output_text(&detail, HIDDEN "detail: comms");
+	for (size_t i = 0; i < COUNT_OF(details); i++)
+		if (profile->detail & details[i].bit)
+			output_format(&detail, " %s", details[i].word);
 	write(context, output_string(&detail));
 	write_keys(profile, origin_keys, &profile->origin, write, context);
 	VECTOR_EACH(event, &profile->events)
 		write_keys(profile, event_keys, event, write, context);
-	VECTOR_EACH(problem, &profile->problems)
+	VECTOR_EACH(problem, &profile->problems) {
 		write_keys(profile, problem_keys, problem, write, context);
+		if (problem->misleading)
+			write_warning(profile, problem, write, context);
+	}
 }
 
 /* The value, if the comment has that key. */
@@ -121,6 +144,7 @@ static const char *value_of(const char *comment, const char *key)
 {
 	size_t length = strlen(key);
 
+	comment += strncmp(comment, HIDDEN, strlen(HIDDEN)) ? 0 : strlen(HIDDEN);
 	return strncmp(comment, key, length) != 0 || strncmp(comment + length, ": ", 2) != 0
 		       ? NULL
 		       : comment + length + 2;
@@ -170,9 +194,9 @@ struct error *pprof_comment_read(struct profile *profile, const char *comment)
 
 	if (version && strcmp(version, VERSION) != 0)
 		return error_new("is in format %.20s, which needs a newer perfmill", version);
-	for (size_t bit = 0; detail && bit < COUNT_OF(detail_words); bit++)
-		if (!strstr(detail, detail_words[bit]))
-			profile->detail &= ~(1u << bit);
+	for (size_t i = 0; detail && i < COUNT_OF(details); i++)
+		if (!strstr(detail, details[i].word))
+			profile->detail &= ~details[i].bit;
 	if (value_of(comment, event_keys->name))
 		VECTOR_PUSH(&profile->events, { 0 });
 	if (value_of(comment, problem_keys->name))
@@ -182,4 +206,35 @@ struct error *pprof_comment_read(struct profile *profile, const char *comment)
 	if (profile->problems.count)
 		TRY(read_key(profile, problem_keys, &VECTOR_LAST(&profile->problems), comment));
 	return read_key(profile, origin_keys, &profile->origin, comment);
+}
+
+static void salvage_warning(struct profile *profile, const char *warning)
+{
+	const char *colon = strstr(warning, ": ");
+	AUTO_FREE char *kind = colon ? xstrndup(warning, (size_t)(colon - warning)) : NULL;
+
+	if (kind)
+		profile_add_problem(profile, kind, colon + 2, NULL, 0, true);
+}
+
+void pprof_comment_salvage(struct profile *profile, struct pprof_salvage *salvage,
+			   const char *comment)
+{
+	salvage->is_ours |= !strcmp(value_of(comment, VERSION_KEY) ?: "", VERSION);
+	if (!salvage->is_ours)
+		return;
+	if (!strncmp(comment, WARNING, strlen(WARNING)))
+		salvage_warning(profile, comment + strlen(WARNING));
+	for (size_t i = 0; origin_keys[i].name; i++) {
+		const char *text = value_of(comment, origin_keys[i].name);
+
+		if (!text || origin_keys[i].kind != TEXT)
+			continue;
+
+		string_id *known = (string_id *)((char *)&profile->origin + origin_keys[i].offset);
+		string_id value = profile_add_string(profile, text);
+
+		*known = salvage->keys_seen & 1u << i && *known != value ? 0 : value;
+		salvage->keys_seen |= 1u << i;
+	}
 }

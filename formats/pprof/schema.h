@@ -2,10 +2,18 @@
  * The field numbers of pprof's profile.proto, for its reader and its emitter.
  *
  * Fields from OWN_FIELDS up are ours, for what the model has and pprof has no place for. Other
- * tools skip them, and drop them when they rewrite a file. Stored profiles must open for ever:
- * never change what a number means, nor the values of enum level and enum frame_flag.
+ * tools skip them, and most drop them when they rewrite a file. Stored profiles must open for ever:
+ * never change what a number means.
  */
 #pragma once
+
+#include "formats/profile/profile.h"
+
+static_assert(LEVEL_USER == 0 && LEVEL_KERNEL == 1 && LEVEL_HYPERVISOR == 2 &&
+		      LEVEL_GUEST_USER == 3 && LEVEL_GUEST_KERNEL == 4,
+	      "stored in LOCATION_LEVEL");
+static_assert(FRAME_INLINED == 1 && FRAME_JIT == 2 && FRAME_RETURN == 4 && FRAME_MARKER == 8,
+	      "stored in LOCATION_FLAGS");
 
 enum {
 	OWN_FIELDS = 1000
@@ -27,8 +35,11 @@ enum pprof_profile_field {
 	PROFILE_COMMENT,
 	PROFILE_DEFAULT_SAMPLE_TYPE,
 	PROFILE_DOCUMENTATION_URL,
-	/* No other tool has merged or filtered the samples, so the comments still describe them. */
+	/* No tool that drops our fields has rewritten the file, so the comments are all there. */
 	PROFILE_UNTOUCHED = OWN_FIELDS,
+	/* Of all samples' values, modulo 2^64. It betrays a tool that edits them and keeps our
+	 * fields. */
+	PROFILE_SUM,
 };
 
 enum pprof_value_type_field {

@@ -20,6 +20,12 @@ const char *detail_name(unsigned detail)
 	return detail ? names[__builtin_ctz(detail)] : NULL;
 }
 
+bool is_marker_label(const char *label)
+{
+	return !strcmp(label, TRUNCATED_LABEL) || !strcmp(label, BLOCKED_LABEL) ||
+	       !strcmp(label, PREEMPTED_LABEL) || !strcmp(label, HIDDEN_LABEL);
+}
+
 const char *function_label(const struct profile *profile, function_id function)
 {
 	return function ? profile_text(profile, profile->functions.items[function].name)

@@ -8,6 +8,10 @@
 #define TRUNCATED_LABEL "[truncated]"
 #define BLOCKED_LABEL "[blocked]"
 #define PREEMPTED_LABEL "[preempted]"
+#define HIDDEN_LABEL "[hidden]"
+
+/* For formats in which only its label tells a FRAME_MARKER from code. */
+bool is_marker_label(const char *label);
 
 /* "user", "kernel", ... by enum level, then NULL. */
 extern const char *const level_names[];

@@ -5,6 +5,7 @@
 #include "formats/read/folded_tree.h"
 
 enum {
+	TEXT_SAMPLE_SIZE = 256,
 	CHUNK_SIZE = 256 << 10,
 	LONGEST_LINE = 64 << 20,
 };
@@ -35,12 +36,17 @@ static bool is_utf16(const struct input *input)
 	       (!memcmp(input->head, "\xff\xfe", 2) || !memcmp(input->head, "\xfe\xff", 2));
 }
 
+bool looks_like_text(const void *bytes, size_t size)
+{
+	for (size_t i = 0; i < MIN(size, TEXT_SAMPLE_SIZE); i++)
+		if (((const uint8_t *)bytes)[i] < '\t')
+			return false;
+	return size > 0;
+}
+
 bool folded_recognises(const struct input *input)
 {
-	for (size_t i = 0; i < input->head_size; i++)
-		if (input->head[i] < '\t')
-			return is_utf16(input);
-	return input->head_size > 0;
+	return looks_like_text(input->head, input->head_size) || is_utf16(input);
 }
 
 /* Digits, perhaps with a fraction and, as awk prints large sums, an exponent. */
@@ -170,9 +176,15 @@ static struct error *read_line(struct folded_reader *reader, const char *line, s
 	folded_weight weight, second;
 
 	length = without_final_blanks(line, length);
-	if (!length || (line[0] == '#' && !memchr(line, ';', length)))
+	if (!length)
 		return NULL;
-	if (!take_weight(line, &length, &weight))
+
+	bool weighed = take_weight(line, &length, &weight);
+
+	/* A thread's name may begin so too. */
+	if (line[0] == '#' && !(weighed && memchr(line, ';', length)))
+		return NULL;
+	if (!weighed)
 		return error_new(
 			"does not end in a space and a weight of 0 or more%s",
 			reader->stack_lines
@@ -231,6 +243,15 @@ static struct error *read_chunks(struct folded_reader *reader, struct input *inp
 	}
 }
 
+static struct error *make_profile(struct folded_reader *reader, struct profile *profile)
+{
+	if (reader->stack_lines && reader->two_count_lines == reader->stack_lines)
+		return error_new("every line ends in two counts, as a comparison of folded stacks "
+				 "does; give the two profiles that it was made from");
+	hash_index_free(&reader->tree.nodes.index);
+	return folded_tree_to_profile(&reader->tree, profile);
+}
+
 struct error *folded_read(struct input *input, unsigned detail, struct profile *profile)
 {
 	AUTO(folded_reader_free)
@@ -240,9 +261,15 @@ struct error *folded_read(struct input *input, unsigned detail, struct profile *
 	if (is_utf16(input))
 		return error_new("is UTF-16 text; save folded stacks as UTF-8");
 	TRY(read_chunks(&reader, input));
-	if (reader.stack_lines && reader.two_count_lines == reader.stack_lines)
-		return error_new("every line ends in two counts, as a comparison of folded stacks "
-				 "does; give the two profiles that it was made from");
-	hash_index_free(&reader.tree.nodes.index);
-	return folded_tree_to_profile(&reader.tree, profile);
+	return make_profile(&reader, profile);
+}
+
+struct error *folded_read_text(char *text, size_t size, unsigned detail, struct profile *profile)
+{
+	AUTO(folded_reader_free)
+	struct folded_reader reader = { .wants_callers = detail & DETAIL_STACKS };
+
+	profile_init(profile, detail & (DETAIL_STACKS | DETAIL_INLINES));
+	TRY(read_lines(&reader, text, size));
+	return make_profile(&reader, profile);
 }

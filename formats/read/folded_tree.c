@@ -41,7 +41,7 @@ static frame_id add_frame(struct profile *profile, const char *spelling)
 	struct profile_frame frame = take_mark(label, strlen(label));
 	size_t length = strlen(label);
 
-	if (!strcmp(spelling, TRUNCATED_LABEL))
+	if (is_marker_label(spelling))
 		return profile_add_marker(profile, spelling);
 	if (!strcmp(label, "[kernel.kallsyms]"))
 		frame.level = LEVEL_KERNEL;
@@ -126,8 +126,7 @@ static struct error *choose_decimals(const struct folded_tree *tree, unsigned *d
 	}
 	for (; *decimals && total / *step > INT64_MAX; *step *= 10)
 		--*decimals;
-	return total / *step > UINT64_MAX ? error_new("the weights add up to more than 2^64")
-					  : NULL;
+	return total / *step > INT64_MAX ? error_new("the weights add up to more than 2^63") : NULL;
 }
 
 struct error *folded_tree_to_profile(const struct folded_tree *tree, struct profile *profile)

@@ -3,6 +3,7 @@
 
 #include "formats/pprof/comments.h"
 #include "formats/profile/labels.h"
+#include "formats/read/folded.h"
 #include "formats/read/gunzip.h"
 #include "formats/read/pprof_tables.h"
 
@@ -14,14 +15,8 @@ enum {
 	NO_COLUMN = -1,
 };
 
-struct column {
-	string_id name;
-	enum unit unit;
-	uint64_t scale; /* to that unit */
-};
-
 struct labels {
-	string_id comm, event;
+	string_id comm, event, level;
 	int32_t pid, tid, cpu;
 };
 
@@ -31,8 +26,10 @@ struct pprof_reader {
 	struct cursor
 		spans[PROFILE_DOCUMENTATION_URL + 1]; /* from each field's first to its last */
 	uint64_t numbers[PROFILE_DOCUMENTATION_URL + 1];
-	VECTOR(struct column) columns;
+	VECTOR(struct pprof_column) columns;
 	int count_column;
+	struct pprof_salvage salvage;
+	uint64_t stated_sum, sum; /* see PROFILE_SUM */
 	bool has_threads, has_cpus;
 	uint64_t work_left;	      /* in frames, or bytes of comments */
 	VECTOR(uint64_t) ids, values; /* of the sample being read */
@@ -65,10 +62,8 @@ bool pprof_recognises(const struct input *input)
 	struct cursor head = cursor_over(input->head, input->head_size, false);
 	uint64_t key = cursor_varint(&head);
 	struct protobuf_field first = { key >> 3, key & 7 };
-	bool is_text = true;
+	bool is_text = looks_like_text(input->head, input->head_size);
 
-	for (size_t i = 0; i < input->head_size; i++)
-		is_text &= input->head[i] >= '\t';
 	return input_is_gzip(input) ||
 	       (!is_text && first.number && first.number <= PROFILE_DOCUMENTATION_URL &&
 		fits_schema(&first));
@@ -83,6 +78,8 @@ static struct error *survey(struct pprof_reader *reader)
 	for (struct protobuf_field field; protobuf_next(&rest, &field) && fits_schema(&field);
 	     start = rest.pos, fields++) {
 		reader->tables.untouched |= field.number == PROFILE_UNTOUCHED;
+		if (field.number == PROFILE_SUM)
+			reader->stated_sum = field.value;
 		if (field.number >= COUNT_OF(reader->spans))
 			continue;
 		reader->spans[field.number].pos = reader->spans[field.number].pos ?: start;
@@ -98,52 +95,18 @@ static struct error *survey(struct pprof_reader *reader)
 	return NULL;
 }
 
-static struct column column_in(const char *unit)
-{
-	static const struct {
-		const char *name;
-		enum unit unit;
-		uint64_t scale;
-	} units[] = {
-		{ "nanoseconds", UNIT_NANOSECONDS, 1 },
-		{ "microseconds", UNIT_NANOSECONDS, 1000 },
-		{ "milliseconds", UNIT_NANOSECONDS, 1000000 },
-		{ "seconds", UNIT_NANOSECONDS, 1000000000 },
-		{ "bytes", UNIT_BYTES, 1 },
-		{ "kilobytes", UNIT_BYTES, 1 << 10 },
-		{ "megabytes", UNIT_BYTES, 1 << 20 },
-	};
-
-	for (size_t i = 0; i < COUNT_OF(units); i++)
-		if (!strcasecmp(unit, units[i].name))
-			return (struct column){ 0, units[i].unit, units[i].scale };
-	return (struct column){ 0, UNIT_COUNT, 1 };
-}
-
-static struct error *read_value_type(const struct pprof_tables *tables, struct cursor message,
-				     struct column *column)
-{
-	struct pprof_numbers numbers;
-	string_id unit;
-
-	TRY(pprof_read_numbers(message, &numbers));
-	TRY(pprof_find_string(tables, numbers.standard[VALUE_TYPE_UNIT], &unit));
-	*column = column_in(profile_text(tables->profile, unit));
-	return pprof_find_string(tables, numbers.standard[VALUE_TYPE_NAME], &column->name);
-}
-
 static struct error *read_sample_type(struct pprof_reader *reader, struct cursor message)
 {
 	if (reader->columns.count == MOST_SAMPLE_TYPES)
 		return error_new("there are more than %d sample types", MOST_SAMPLE_TYPES);
-	return read_value_type(&reader->tables, message, VECTOR_EXTEND(&reader->columns, 1));
+	return pprof_read_value_type(&reader->tables, message, VECTOR_EXTEND(&reader->columns, 1));
 }
 
 static struct error *read_comments(struct pprof_reader *reader, struct cursor indexes)
 {
 	struct profile *profile = reader->tables.profile;
 
-	while (reader->tables.untouched && cursor_left(&indexes)) {
+	while (cursor_left(&indexes)) {
 		string_id comment;
 
 		TRY(pprof_find_string(&reader->tables, cursor_varint(&indexes), &comment));
@@ -153,7 +116,11 @@ static struct error *read_comments(struct pprof_reader *reader, struct cursor in
 		if (length > reader->work_left)
 			return error_new("the comments repeat themselves beyond reason");
 		reader->work_left -= length;
-		TRY(pprof_comment_read(profile, profile_text(profile, comment)));
+		if (reader->tables.untouched)
+			TRY(pprof_comment_read(profile, profile_text(profile, comment)));
+		else
+			pprof_comment_salvage(profile, &reader->salvage,
+					      profile_text(profile, comment));
 	}
 	return NULL;
 }
@@ -172,7 +139,7 @@ static struct error *add_events(struct pprof_reader *reader)
 	struct profile *profile = reader->tables.profile;
 	struct cursor span = reader->spans[PROFILE_PERIOD_TYPE];
 	struct protobuf_field field;
-	struct column paced_by = { 0 };
+	struct pprof_column paced_by = { 0 };
 	size_t count = reader->columns.count;
 
 	for (size_t i = count; i-- > 0;)
@@ -182,11 +149,13 @@ static struct error *add_events(struct pprof_reader *reader)
 	if (reader->tables.untouched && count != profile->events.count)
 		return error_new("the comments and the sample types disagree about the events");
 	if (span.pos && protobuf_next(&span, &field))
-		TRY(read_value_type(&reader->tables, field.bytes, &paced_by));
+		TRY(pprof_read_value_type(&reader->tables, field.bytes, &paced_by));
 	for (size_t i = 0; i < count; i++) {
-		const struct column *column = &reader->columns.items[period_column(reader, i)];
+		const struct pprof_column *column =
+			&reader->columns.items[period_column(reader, i)];
 		struct profile_event foreign = {
 			.name = column->name ?: profile_add_string(profile, UNKNOWN_LABEL),
+			.decimals = column->decimals,
 			.counts_unknown = reader->count_column == NO_COLUMN,
 		};
 
@@ -219,6 +188,8 @@ static struct error *read_label(struct pprof_reader *reader, struct cursor messa
 		labels->comm = text;
 	} else if (!strcmp(key, "event")) {
 		labels->event = text;
+	} else if (!strcmp(key, "level")) {
+		labels->level = text;
 	} else if (!text && (!strcmp(key, "pid") || !strcmp(key, "tid"))) {
 		*(key[0] == 'p' ? &labels->pid : &labels->tid) = number;
 		reader->has_threads = true;
@@ -262,29 +233,35 @@ static struct error *add_stack(struct pprof_reader *reader, stack_id *stack)
 	return NULL;
 }
 
-static void add_to_event(struct pprof_reader *reader, struct profile_sample sample)
+/* A label is surer of the sampled place's level than the name of its binary is. */
+static stack_id with_level(struct profile *profile, stack_id stack, string_id label)
 {
-	struct profile_event *event = &reader->tables.profile->events.items[sample.event];
+	struct profile_frame leaf = *profile_leaf(profile, stack);
 
-	profile_add_sample(reader->tables.profile, sample);
-	/* Our own totals are in the comments, and include what a filter left out. */
-	if (!reader->tables.untouched) {
-		event->samples = saturating_add(event->samples, sample.count);
-		event->period = saturating_add(event->period, sample.period);
+	for (enum level level = 0; level < LEVEL_COUNT; level++) {
+		if (level != leaf.level &&
+		    !strcmp(profile_text(profile, label), level_names[level])) {
+			leaf.level = level;
+			return profile_add_stack(profile, profile->stacks.items[stack].caller,
+						 profile_add_frame(profile, leaf));
+		}
 	}
+	return stack;
 }
 
 static struct error *add_values(struct pprof_reader *reader, struct profile_sample sample,
 				string_id event_label)
 {
-	const struct profile *profile = reader->tables.profile;
+	struct profile *profile = reader->tables.profile;
 	uint32_t labelled = 0;
 	bool added = false;
 
-	VECTOR_EACH(value, &reader->values)
+	VECTOR_EACH(value, &reader->values) {
+		reader->sum += *value;
 		if (*value > INT64_MAX)
 			return error_new("a sample has a negative value, as in a comparison; "
 					 "give the profiles that it was made from");
+	}
 	sample.count =
 		reader->count_column == NO_COLUMN ? 1 : reader->values.items[reader->count_column];
 	for (; sample.event < profile->events.count; sample.event++) {
@@ -296,12 +273,12 @@ static struct error *add_values(struct pprof_reader *reader, struct profile_samp
 		if (profile->events.items[sample.event].name == event_label)
 			labelled = sample.event;
 		if (sample.period)
-			add_to_event(reader, sample);
+			profile_add_sample(profile, sample);
 		added |= sample.period != 0;
 	}
 	sample.event = labelled;
 	if (!added && sample.count && reader->count_column != NO_COLUMN && profile->events.count)
-		add_to_event(reader, sample);
+		profile_add_sample(profile, sample);
 	return NULL;
 }
 
@@ -333,6 +310,8 @@ static struct error *read_sample(struct pprof_reader *reader, struct cursor mess
 					 .cpu = labels.cpu };
 
 	TRY(add_stack(reader, &sample.stack));
+	if (labels.level && !reader->tables.untouched)
+		sample.stack = with_level(profile, sample.stack, labels.level);
 	return add_values(reader, sample, labels.event);
 }
 
@@ -371,6 +350,18 @@ static struct error *read_all(struct pprof_reader *reader, enum pprof_profile_fi
 	return NULL;
 }
 
+static void count_totals(struct profile *profile)
+{
+	VECTOR_EACH(event, &profile->events)
+		event->samples = event->period = 0;
+	VECTOR_EACH(sample, &profile->samples) {
+		struct profile_event *event = &profile->events.items[sample->event];
+
+		event->samples = saturating_add(event->samples, sample->count);
+		event->period = saturating_add(event->period, sample->period);
+	}
+}
+
 /* What the comments say of our own profiles has to be seen in those of others. */
 static void describe_foreign(const struct pprof_reader *reader, struct profile *profile)
 {
@@ -391,8 +382,14 @@ struct error *pprof_read(struct input *input, unsigned detail, struct profile *p
 	AUTO(pprof_reader_free)
 	struct pprof_reader reader = { .tables.profile = profile, .count_column = NO_COLUMN };
 
-	profile_init(profile, detail & ~(DETAIL_TIMES | DETAIL_FIELDS));
 	TRY(input_read_inflated(input, &contents));
+	/* The length of a profile's first string is a zero byte. */
+	if (looks_like_text(contents.bytes, contents.size) &&
+	    !memchr(contents.bytes, 0, contents.size)) {
+		output_reserve(&contents, 1);
+		return folded_read_text(contents.bytes, contents.size, detail, profile);
+	}
+	profile_init(profile, detail & ~(DETAIL_TIMES | DETAIL_FIELDS));
 	reader.whole = cursor_over(contents.bytes, contents.size, false);
 	reader.work_left = (uint64_t)contents.size * MOST_FRAMES_PER_BYTE;
 	TRY(survey(&reader));
@@ -401,6 +398,9 @@ struct error *pprof_read(struct input *input, unsigned detail, struct profile *p
 	TRY(add_events(&reader));
 	TRY(read_all(&reader, PROFILE_SAMPLE));
 	profile->origin.wall_time = reader.numbers[PROFILE_TIME];
+	/* Our own totals are in the comments, and include what a filter left out. */
+	if (!reader.tables.untouched || (reader.stated_sum && reader.stated_sum != reader.sum))
+		count_totals(profile);
 	if (!reader.tables.untouched)
 		describe_foreign(&reader, profile);
 	return NULL;

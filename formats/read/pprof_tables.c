@@ -1,8 +1,10 @@
 #include "formats/read/pprof_tables.h"
 
+#include <fnmatch.h>
 #include <limits.h>
 
 #include "base/file.h"
+#include "formats/profile/labels.h"
 
 #define OWN(numbers, field) ((numbers).own[(field)-OWN_FIELDS])
 
@@ -10,7 +12,7 @@ struct pprof_mapping {
 	uint64_t id;
 	uint64_t bias; /* from an address to an offset in the file */
 	binary_id binary;
-	bool is_kernel;
+	uint16_t level, flags; /* of its frames, where they lack our own fields */
 };
 
 struct pprof_function {
@@ -63,10 +65,69 @@ void pprof_read_string(struct pprof_tables *tables, struct cursor bytes)
 							    strnlen(text, cursor_left(&bytes))));
 }
 
-static bool is_kernel_name(const char *name)
+static struct pprof_column column_in(const char *unit)
 {
-	return !strncmp(name, "[kernel", 7) || !strncmp(name, "vmlinux", 7) ||
-	       !strcmp(strrchr(name, '.') ?: "", ".ko");
+	static const struct {
+		const char *name;
+		enum unit unit;
+		uint64_t scale;
+	} units[] = {
+		{ "nanoseconds", UNIT_NANOSECONDS, 1 },
+		{ "microseconds", UNIT_NANOSECONDS, 1000 },
+		{ "milliseconds", UNIT_NANOSECONDS, 1000000 },
+		{ "seconds", UNIT_NANOSECONDS, 1000000000 },
+		{ "bytes", UNIT_BYTES, 1 },
+		{ "kilobytes", UNIT_BYTES, 1 << 10 },
+		{ "megabytes", UNIT_BYTES, 1 << 20 },
+	};
+	unsigned decimals = 0;
+
+	if (!fnmatch("1e-[1-9] *", unit, 0)) {
+		decimals = (unsigned)(unit[3] - '0');
+		unit += strlen("1e-9 ");
+	}
+	for (size_t i = 0; i < COUNT_OF(units); i++)
+		if (!strcasecmp(unit, units[i].name))
+			return (struct pprof_column){ 0, units[i].unit, units[i].scale, decimals };
+	return (struct pprof_column){ 0, UNIT_COUNT, 1, decimals };
+}
+
+struct error *pprof_read_value_type(const struct pprof_tables *tables, struct cursor message,
+				    struct pprof_column *column)
+{
+	struct pprof_numbers numbers;
+	string_id unit;
+
+	TRY(pprof_read_numbers(message, &numbers));
+	TRY(pprof_find_string(tables, numbers.standard[VALUE_TYPE_UNIT], &unit));
+	*column = column_in(profile_text(tables->profile, unit));
+	return pprof_find_string(tables, numbers.standard[VALUE_TYPE_NAME], &column->name);
+}
+
+/* Without our own fields, only a binary's name tells what kind of code it holds. */
+static void guess_kind(const char *name, struct pprof_mapping *mapping)
+{
+	static const struct {
+		const char *pattern;
+		enum level level;
+		unsigned flags;
+	} kinds[] = {
+		{ "\\[kernel*", LEVEL_KERNEL },
+		{ "vmlinux*", LEVEL_KERNEL },
+		{ "*.ko", LEVEL_KERNEL },
+		{ "*.ko.[gx]z", LEVEL_KERNEL },
+		{ "*.ko.zst", LEVEL_KERNEL },
+		{ "\\[guest.kernel*", LEVEL_GUEST_KERNEL },
+		{ "perf-[0-9]*.map", LEVEL_USER, FRAME_JIT },
+		{ "jitted-[0-9]*.so", LEVEL_USER, FRAME_JIT },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+		if (!fnmatch(kinds[i].pattern, name, 0)) {
+			mapping->level = kinds[i].level;
+			mapping->flags = kinds[i].flags;
+		}
+	}
 }
 
 struct error *pprof_read_mapping(struct pprof_tables *tables, struct cursor message)
@@ -91,8 +152,11 @@ struct error *pprof_read_mapping(struct pprof_tables *tables, struct cursor mess
 
 		const char *name = path_base_name(profile_text(profile, binary.path));
 
+		/* perf adds the name of a symbol. */
+		if (!fnmatch("\\[kernel.kallsyms]*", name, 0))
+			name = "[kernel.kallsyms]";
 		binary.name = profile_add_string(profile, name);
-		mapping.is_kernel = is_kernel_name(name);
+		guess_kind(name, &mapping);
 	}
 	mapping.binary = SET_ADD(&profile->binaries, &binary);
 
@@ -191,11 +255,15 @@ static struct error *read_place(struct pprof_tables *tables, const struct pprof_
 	*frame = (struct profile_frame){
 		.symbol = symbol.function,
 		.binary = mapping.binary,
-		.level = mapping.is_kernel ? LEVEL_KERNEL : (uint16_t)OWN(*numbers, LOCATION_LEVEL),
+		.level = mapping.level ?: (uint16_t)OWN(*numbers, LOCATION_LEVEL),
 		.flags = OWN(*numbers, LOCATION_FLAGS) &
 			 (FRAME_INLINED | FRAME_JIT | FRAME_RETURN | FRAME_MARKER),
 		.offset = address ? address + mapping.bias : 0,
 	};
+	frame->flags |= mapping.flags;
+	if (!tables->untouched && !frame->binary &&
+	    is_marker_label(function_label(tables->profile, frame->symbol)))
+		frame->flags |= FRAME_MARKER;
 	frame->address = frame->offset + OWN(*numbers, LOCATION_ADDRESS_BIAS);
 	if (frame->symbol)
 		frame->symbol_start = frame->address - OWN(*numbers, LOCATION_INTO_SYMBOL);

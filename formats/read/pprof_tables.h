@@ -35,6 +35,16 @@ MUST_USE struct error *pprof_read_numbers(struct cursor message, struct pprof_nu
 MUST_USE struct error *pprof_find_string(const struct pprof_tables *tables, uint64_t index,
 					 string_id *string);
 
+/* A sample type. */
+struct pprof_column {
+	string_id name;
+	enum unit unit;
+	uint64_t scale; /* to that unit */
+	unsigned decimals;
+};
+MUST_USE struct error *pprof_read_value_type(const struct pprof_tables *tables,
+					     struct cursor message, struct pprof_column *column);
+
 /* Each needs all of the ones before it to have been read. */
 void pprof_read_string(struct pprof_tables *tables, struct cursor bytes);
 MUST_USE struct error *pprof_read_mapping(struct pprof_tables *tables, struct cursor message);

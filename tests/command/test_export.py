@@ -41,6 +41,16 @@ def test_a_recording_without_samples(perfmill, tmp_path, form):
     assert (tmp_path / NAMES[form]).exists()
 
 
+def test_the_command_line_is_kept_only_on_request(perfmill, tmp_path):
+    recording_of_stacks(tmp_path, {"main": 1}, command=["perf", "app", "--key=s3cret"]).write(
+        tmp_path / "perf.data")
+    for name in ("a.pb", "a.firefox.json", "a.speedscope.json", "callgrind.out", "a.svg"):
+        perfmill("export", "-o", name)
+        assert b"s3cret" not in (tmp_path / name).read_bytes()
+    perfmill("export", "-o", "a.pb", "--detail=command")
+    assert "s3cret" in perfmill.json("info", "a.pb")["command_line"]
+
+
 def test_the_name_decides_on_compression(perfmill, varied, tmp_path):
     for plain in ("a.pb", "a.firefox.json", "a.speedscope.json", "a.folded"):
         perfmill("export", "-o", plain)

@@ -1,5 +1,6 @@
 """Folded stacks as an input."""
 
+import gzip
 import random
 from decimal import Decimal
 
@@ -25,7 +26,8 @@ def test_fold_reproduces_its_own_output(perfmill, tmp_path, options):
     CLEAN.rstrip(),
     CLEAN.replace("\n", " \t\n"),
     CLEAN.replace(" 30", "\t30").replace(" 12", "   12"),
-    "# made on 1 May 2024\n" + CLEAN,
+    "# made on 1 May 2024\n# format: comm;root;leaf weight\n" + CLEAN,
+    gzip.compress(CLEAN.rstrip().encode(), mtime=0),
     CLEAN.replace("30", "3e+01").replace("12", "12.000"),
     "other;main 2\napp;main;run fast 12\n\ufeffapp;main;parse 30\nother;main 3\napp;idle 0\n",
 ])
@@ -63,6 +65,13 @@ def test_marks_and_brackets_come_back_as_what_they_were(perfmill):
     assert perfmill.folded("--no-inline", "-", input=text)["app;main"] == 1
 
 
+def test_remarks_are_not_taken_for_binaries(perfmill):
+    text = "app;nap;[blocked] 3\napp;run;[preempted] 2\napp;[hidden] 1\n"
+    assert set(perfmill.totals("dso", "-", input=text)) == {"[unknown]"}
+    picture = perfmill("export", "--to=svg", "-", input=text).out
+    assert ">blocked</text>" in picture and ">preempted</text>" in picture
+
+
 def test_a_lone_frame_shows_that_there_are_no_comms(perfmill):
     text = "main 5\nmain;work 3\n"
     assert perfmill("fold", "-", input=text).out == text
@@ -78,7 +87,7 @@ def test_a_lone_frame_shows_that_there_are_no_comms(perfmill):
     ("a;b 1,5\n", "line 1:"),
     ("a;b nan\n", "line 1:"),
     ("a;b 1\ra;c 2\r", "carriage return"),
-    ("a;b 1e30\n", "more than 2^64"),
+    ("a;b 1e30\n", "more than 2^63"),
     (CLEAN.encode("utf-16"), "UTF-16"),
     ("a;b 1\n" * 50 + "a;\0 1\n", "line 51: holds a NUL"),
 ])

@@ -8,7 +8,7 @@ import pytest
 
 from support.conversions import (HOSTILE, WORDFREQ, function_costs, go_pprof, pprof_top,
                                  varied_recording)
-from support.perfdata import recording_of_stacks
+from support.perfdata import KERNEL_BASE, recording_of_stacks
 
 VIEWS = [
     ("report",),
@@ -87,9 +87,10 @@ def test_origin_and_health_are_kept(perfmill, tmp_path):
     assert "damaged" in perfmill("export", "-o", "stored.pb.gz").err
     assert "damaged" in perfmill("report", "--strict", "stored.pb.gz", status=3).err
     comments = go_pprof("-comments", perfmill.folder / "stored.pb.gz").splitlines()
-    assert {"perfmill format: 1", "host: testhost", "cpu: Test CPU", "event: cycles",
-            "sample records: 300"} <= set(comments)
-    assert any(line.startswith("problem text:") and "damaged" in line for line in comments)
+    assert {"# perfmill format: 1", "# host: testhost", "# cpu: Test CPU", "# event: cycles",
+            "# sample records: 300"} <= set(comments)
+    heading = go_pprof("-top", perfmill.folder / "stored.pb.gz")
+    assert "Warning, damage: " in heading and "testhost" not in heading
 
 
 def test_hostile_names_survive(perfmill, tmp_path):
@@ -152,6 +153,50 @@ def test_what_go_has_merged_is_counted_afresh(perfmill, varied, tmp_path):
     assert twice == {key: (2 * period, percent) for key, (period, percent) in once.items()}
 
 
+def rewritten_by_go(folder, *names):
+    go_pprof("-proto", f"-output={folder}/again.pb.gz", *(folder / name for name in names))
+    return "again.pb.gz"
+
+
+def test_kinds_of_code_and_warnings_survive_go(perfmill, tmp_path):
+    recording = varied_recording(tmp_path)
+    recording.mmap(100, 0x6000_0000, 0x1000, "//anon")
+    recording.sample(0x6000_0010, 100, 101, period=500)
+    recording.sample(KERNEL_BASE - 2**40, 100, 101, period=700)
+    recording.append(bytes(8))
+    recording.write(tmp_path / "perf.data")
+    perfmill("export", "-o", "stored.pb.gz")
+    again = rewritten_by_go(tmp_path, "stored.pb.gz")
+    stacks = perfmill.folded("--mark", again)
+    assert stacks == perfmill.folded("--mark") and "worker 1;[unknown]_[k]" in stacks
+    assert any(stack.endswith("_[j]") for stack in stacks)
+    assert "damaged" in perfmill("report", "--strict", again, status=3).err
+    assert perfmill.json("info", again)["host"] == "testhost"
+
+
+def test_fractions_and_remarks_survive_go(perfmill, tmp_path):
+    text = "app;main;[blocked] 0.125\napp;main;run 2.5\n"
+    perfmill("export", "-o", "stored.pb.gz", "-", input=text)
+    again = rewritten_by_go(tmp_path, "stored.pb.gz")
+    assert perfmill("fold", again).out == text
+    assert ">blocked</text>" in perfmill("export", "--to=svg", again).out
+
+
+def test_hosts_that_go_has_merged_must_agree(perfmill, varied, tmp_path):
+    perfmill("export", "-o", "a.pb")
+    (tmp_path / "b.pb").write_bytes(
+        (tmp_path / "a.pb").read_bytes().replace(b"testhost", b"nexthost"))
+    info = perfmill.json("info", rewritten_by_go(tmp_path, "a.pb", "b.pb"))
+    assert (info["host"], info["architecture"]) == (None, "x86_64")
+
+
+def test_samples_added_by_a_tool_that_keeps_our_fields(perfmill):
+    stored = gzip.decompress(perfmill("export", "--to=pprof", "-", input="a;b 10\n").stdout)
+    edited = stored + message((2, message((2, 30), (2, 30))))
+    assert {row["symbol"]: float(row["percent"])
+            for row in perfmill.csv("report", "-", input=edited)} == {"b": 25, "[unknown]": 75}
+
+
 @pytest.mark.parametrize("name, event, unit", [("go-cpu", "cpu", "ns"),
                                                ("go-heap", "alloc_space", "B")])
 def test_profiles_by_the_go_runtime(perfmill, testdata, name, event, unit):
@@ -176,7 +221,7 @@ def test_any_order_of_fields_and_any_unit(perfmill):
     (lambda: small_profile([(1, 70), (2, 5)])[:-2], "cut short at byte"),
     (lambda: gzip.compress(small_profile())[:-9], "gzip data is cut short"),
     (lambda: gzip.compress(small_profile())[:-8] + bytes(8), "damaged gzip"),
-    (lambda: gzip.compress(b"a;b 1\n"), "decompress it first"),
+    (lambda: gzip.compress(b"PERFILE2" + bytes(96)), "decompress it first"),
     (lambda: gzip.compress(bytes(1 << 20)) * 20_000, "expands more than 250 times"),
     (lambda: small_profile([(1, bytes([1]) * 5000), (2, 1)],
                            location=message((1, 1), *[(4, message((1, 9)))] * 5000)),

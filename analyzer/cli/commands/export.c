@@ -16,6 +16,11 @@ enum weight {
 	WEIGHT_NOT_GIVEN
 };
 
+/* Beside enum profile_detail. Exports are passed around, and a command line may hold secrets. */
+enum {
+	KEEP_COMMAND = 1 << 30
+};
+
 struct export_settings {
 	const char *path, *format, *title, *detail;
 	enum weight weight;
@@ -92,7 +97,7 @@ static void emit_folded(struct output *out, const struct export_job *job)
 
 static void emit_pprof(struct output *out, const struct export_job *job)
 {
-	pprof_write(out, job->profile, job->invocation->jobs);
+	pprof_write(out, job->profile, busiest_event(job->profile), job->invocation->jobs);
 }
 
 static void emit_speedscope(struct output *out, const struct export_job *job)
@@ -109,7 +114,7 @@ static void emit_firefox(struct output *out, const struct export_job *job)
 
 static void emit_callgrind(struct output *out, const struct export_job *job)
 {
-	callgrind_write(out, job->profile, job->invocation->grouping);
+	callgrind_write(out, job->profile, job->title, job->invocation->grouping);
 }
 
 struct export_format {
@@ -152,7 +157,7 @@ static const struct export_format formats[] = {
 	  .one_event = true,
 	  .compressed = true,
 	  .options = "--title" },
-	{ { "*.callgrind", "callgrind.out*" }, emit_callgrind, DETAIL_LINES, .options = "" },
+	{ { "*.callgrind", "callgrind.out*" }, emit_callgrind, DETAIL_LINES, .options = "--title" },
 };
 static_assert(COUNT_OF(formats) + 1 == COUNT_OF(format_names), "a name for each format");
 
@@ -203,14 +208,15 @@ static struct error *check_options(const struct export_settings *settings, unsig
 
 static struct error *parse_detail(const char *text, unsigned *detail)
 {
-	static const char *const words[] = { "lines", "threads", "addresses", "cpus",
-					     "all",   "none",	 NULL };
+	static const char *const words[] = { "lines",	"threads", "addresses", "cpus",
+					     "command", "all",	   "none",	NULL };
 	static const unsigned bits[] = {
 		DETAIL_LINES,
 		DETAIL_THREADS,
 		DETAIL_ADDRESSES,
 		DETAIL_CPUS,
-		DETAIL_LINES | DETAIL_THREADS | DETAIL_ADDRESSES | DETAIL_CPUS,
+		KEEP_COMMAND,
+		DETAIL_LINES | DETAIL_THREADS | DETAIL_ADDRESSES | DETAIL_CPUS | KEEP_COMMAND,
 		0,
 	};
 	AUTO_FREE char *copy = xstrdup(text);
@@ -226,7 +232,7 @@ static struct error *parse_detail(const char *text, unsigned *detail)
 	return NULL;
 }
 
-/* The busiest comm. A file's name would make copies differ, and a command line may hold secrets. */
+/* The busiest comm, since a file's name would make the exports of copies differ. */
 static const char *default_title(const struct profile *profile)
 {
 	AUTO_FREE uint64_t *samples =
@@ -272,12 +278,14 @@ static struct error *run_export(struct invocation *invocation, void *untyped)
 	if (wants_gzip(path, format))
 		output_use_gzip(&out);
 
-	struct load_request request =
-		load_request_for(invocation, DETAIL_STACKS | DETAIL_INLINES | detail);
+	struct load_request request = load_request_for(
+		invocation, DETAIL_STACKS | DETAIL_INLINES | (detail & ~KEEP_COMMAND));
 	AUTO_FREE char *purpose = xasprintf("the %s format", format_names[index]);
 
 	TRY(load_and_warn(invocation, &request, input_files(invocation), &loaded));
 	TRY(require_detail(&loaded.profile, format->needs, purpose));
+	if (!(detail & KEEP_COMMAND))
+		loaded.profile.origin.command_line = 0;
 	if (format->one_event)
 		keep_one_event(invocation, &loaded.profile);
 	format->emit(&out,
@@ -304,8 +312,8 @@ static const struct option_spec export_options[] = {
 	{ "mark", 0, NULL, "folded: add _[k], _[j] and _[i] to kernel, JIT and inlined frames",
 	  set_true, SETTING(marked) },
 	{ "detail", 0, "LIST",
-	  "pprof: keep lines,threads (the default), addresses, cpus, all or none", set_text,
-	  SETTING(detail) },
+	  "pprof: keep lines,threads (the default), addresses, cpus, command, all or none",
+	  set_text, SETTING(detail) },
 	{ 0 },
 };
 

@@ -49,10 +49,10 @@ static inline void fuzz_conversion(const uint8_t *data, size_t size,
 
 	if (!read_bytes(data, size, detail, recognises, reader, &profile))
 		return;
-	pprof_write(&out, &profile, 1);
+	pprof_write(&out, &profile, 0, 1);
 	if (!read_bytes(out.bytes, out.size, detail, pprof_recognises, pprof_read, &stored) ||
 	    storable_period(&stored) != storable_period(&profile))
 		abort();
 	speedscope_write(&out, &profile, "title", 1);
-	callgrind_write(&out, &profile, GROUP_BY_PID);
+	callgrind_write(&out, &profile, "title", GROUP_BY_PID);
 }
