@@ -44,7 +44,8 @@ static bool may_be_overwritten(const struct perf_header *header, const struct pe
 	for (size_t i = 0; i < sample->chain.count; i++)
 		if (!address_is_credible(word_at(sample->chain, i, event->swapped)))
 			return true;
-	return (event->at.id && !sample->id && header->ids.count) ||
+	return (event->at.ip && !address_is_credible(sample->ip)) ||
+	       (event->at.id && !sample->id && header->ids.count) ||
 	       (event->at.time && !sample->time);
 }
 
@@ -63,21 +64,20 @@ static bool sample_is_credible(const struct perf_header *header, const struct pe
 		return false;
 	return sample.mode <= MODE_GUEST_USER &&
 	       task_is_credible(sample.pid, sample.tid, sample.cpu) &&
-	       (!event->at.ip || address_is_credible(sample.ip)) &&
 	       (!event->at.time || time_is_credible(sample.time, near_time)) && sample.period &&
 	       sample.period < LONGEST_PERIOD && (!extras.stack_room || extras.stack_size);
 }
 
-/* A name is followed by less than a word of padding, and then the trailer. */
-static bool name_is_credible(const struct perf_record *record, const char *name)
+/* The kernel pads a name with less than a word. More is a recorder's doing, or zeroed text. */
+static bool name_is_credible(const struct perf_record *record, const char *name, bool is_end_sound)
 {
 	const uint8_t *end = (const uint8_t *)name + strlen(name),
 		      *trailer = perf_record_body(record).end;
 
-	return *name && end < trailer && trailer - end <= 8;
+	return *name && end < trailer && (is_end_sound || trailer - end <= 8);
 }
 
-static bool body_is_credible(const struct perf_record *record)
+static bool body_is_credible(const struct perf_record *record, bool is_end_sound)
 {
 	struct perf_mapping mapping;
 	struct perf_comm comm;
@@ -88,10 +88,10 @@ static bool body_is_credible(const struct perf_record *record)
 	case RECORD_MMAP2:
 		return perf_parse_mapping(record, &mapping) && mapping.length &&
 		       task_is_credible(mapping.pid, mapping.tid, 0) &&
-		       name_is_credible(record, mapping.path);
+		       name_is_credible(record, mapping.path, is_end_sound);
 	case RECORD_COMM:
 		return perf_parse_comm(record, &comm) && task_is_credible(comm.pid, comm.tid, 0) &&
-		       name_is_credible(record, comm.name);
+		       name_is_credible(record, comm.name, is_end_sound);
 	case RECORD_FORK:
 	case RECORD_EXIT:
 		return perf_parse_task(record, &task) && task.tid &&
@@ -121,7 +121,7 @@ static bool is_credible(const struct perf_header *header, struct perf_record rec
 
 	return task_is_credible(trailer.pid, trailer.tid, trailer.cpu) &&
 	       (!trailer.time || time_is_credible(trailer.time, near_time)) &&
-	       body_is_credible(&record);
+	       body_is_credible(&record, is_end_sound);
 }
 
 /* Disks lose whole sectors, and a last field that is zero, such as a CPU's number, looks sound. */
@@ -184,4 +184,41 @@ enum run_verdict judge_run(const struct perf_header *header, struct cursor bytes
 	if (proofs >= RECORDS_IN_SOUND_RUN)
 		return RUN_IS_SOUND;
 	return !is_at_end ? RUN_IS_UNDECIDED : proofs ? RUN_IS_SOUND : RUN_IS_GARBAGE;
+}
+
+/* 0 unless a whole and credible record with a time begins at `bytes`. */
+static uint64_t credible_time(const struct perf_header *header, struct cursor bytes,
+			      uint64_t near_time)
+{
+	struct perf_record record = perf_record_at(bytes.pos, bytes.swapped);
+
+	if (!is_proof(record.type) || record.type == RECORD_FINISHED_ROUND ||
+	    !header_is_sane(&record) || record.size > cursor_left(&bytes) ||
+	    !is_credible(header, record, near_time, true))
+		return 0;
+	record.event = perf_record_event(header, &record);
+	if (record.type != RECORD_SAMPLE)
+		return perf_record_trailer(&record).time;
+	return record.event->at.time ? load_u64(bytes.pos + record.event->at.time, bytes.swapped)
+				     : 0;
+}
+
+size_t superseded_bytes(const struct perf_header *header, struct cursor run, uint64_t near_time)
+{
+	size_t reach = superseding_reach(header);
+	size_t next = 0; /* of the run's own records, for as long as it goes on */
+	uint64_t time = 0;
+
+	for (size_t at = 0; at < reach && cursor_left(&run) >= RECORD_HEADER_SIZE;
+	     at += 8, run.pos += 8) {
+		uint64_t found = credible_time(header, run, near_time);
+
+		if (at == next) {
+			next += perf_record_at(run.pos, run.swapped).size;
+			time = found ?: time;
+		} else if (time && found > time) {
+			return at;
+		}
+	}
+	return 0;
 }

@@ -30,6 +30,27 @@ enum {
 	RUN_MOST_BYTES = 4 * RECORD_LARGEST
 };
 
+/* How far superseded_bytes() looks: two samples, since the header in the first may be what is lost.
+ */
+static inline size_t superseding_reach(const struct perf_header *header)
+{
+	enum {
+		OTHER_FIELDS = 2048
+	};
+
+	return header->largest_stack_copy
+		       ? 2 * ((size_t)MIN(header->largest_stack_copy, RECORD_LARGEST) +
+			      OTHER_FIELDS)
+		       : 0;
+}
+
+/*
+ * The kernel leaves the unused part of a stack copy as it was in the ring buffer, so a sound run
+ * may be one of an earlier lap. Then a later record begins inside it: returns the distance to that,
+ * or 0.
+ */
+size_t superseded_bytes(const struct perf_header *header, struct cursor run, uint64_t near_time);
+
 /* Whether enough credible records follow one another from `bytes` to rule out chance. */
 enum run_verdict judge_run(const struct perf_header *header, struct cursor bytes, bool is_at_end,
 			   uint64_t near_time);

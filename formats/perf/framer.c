@@ -53,6 +53,7 @@ static void report_gap(struct framer *framer)
 static bool find_the_way(struct framer *framer)
 {
 	struct cursor *window = &framer->window;
+	size_t reach = superseding_reach(framer->header);
 
 	for (; cursor_left(window) >= RECORD_HEADER_SIZE; window->pos++) {
 		struct perf_record record = perf_record_at(window->pos, window->swapped);
@@ -65,10 +66,18 @@ static bool find_the_way(struct framer *framer)
 
 		if (verdict == RUN_IS_UNDECIDED)
 			return false;
-		if (verdict == RUN_IS_SOUND) {
+		if (verdict != RUN_IS_SOUND)
+			continue;
+		if (reach && !framer->is_last && cursor_left(window) < reach + RECORD_LARGEST)
+			return false;
+
+		size_t stale = superseded_bytes(framer->header, *window, framer->near_time);
+
+		if (!stale) {
 			report_gap(framer);
 			return true;
 		}
+		window->pos += stale - 1;
 	}
 	if (!framer->is_last)
 		return false;
@@ -140,6 +149,11 @@ static bool frame_one(struct framer *framer, struct perf_record *record, enum fr
 
 	uint64_t payload = payload_size(record);
 
+	if (!framer->is_cut && payload > framer->input_end - record->offset - record->size) {
+		lose_the_way(framer);
+		window->pos += RECORD_HEADER_SIZE;
+		return false;
+	}
 	if (!payload && record->size <= left - RECORD_HEADER_SIZE) {
 		struct perf_record next =
 			perf_record_at(window->pos + record->size, window->swapped);

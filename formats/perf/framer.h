@@ -18,6 +18,7 @@ struct framer {
 	struct cursor window;
 	uint64_t end_offset; /* of the window's end */
 	bool is_last;	     /* no bytes follow the window */
+	uint64_t input_end;  /* unless it is cut */
 	struct output left_over;
 
 	uint64_t payload_left;	/* of the bytes that follow an AUXTRACE or TRACING_DATA record */

@@ -37,6 +37,7 @@ struct perf_header {
 	/* Events never move, so other threads may hold them while more arrive. */
 	VECTOR(struct perf_event *) events;
 	SET(struct event_id) ids;
+	uint32_t largest_stack_copy;
 
 	/* NULL or 0 where the recording does not say. */
 	const char *host, *kernel_release, *recorder, *architecture, *cpu_name, *command_line;

@@ -30,6 +30,7 @@ static struct chunk *read_chunk(struct stream *stream)
 	bool is_last = false;
 
 	stream->error = chunk_source_next(&stream->source, &chunk, &is_last);
+	stream->framer.input_end = stream->source.end;
 	framer_continue(&stream->framer, chunk, is_last);
 	return chunk;
 }

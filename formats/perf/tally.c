@@ -127,7 +127,9 @@ struct error *perf_tally_record(struct perf_tally *tally, struct perf_header *he
 			TRY(read_attr(header, &body));
 		break;
 	case RECORD_EVENT_TYPE:
-		read_event_type(header, &body);
+		/* Each costs a pass over the events, of which it can name only so many. */
+		if (tally->event_types++ < MOST_EVENTS)
+			read_event_type(header, &body);
 		break;
 	case RECORD_EVENT_UPDATE:
 		read_event_update(header, &body);

@@ -13,7 +13,7 @@ struct perf_tally {
 	uint64_t throttles;
 	uint64_t trace_bytes; /* of Intel PT, ARM SPE and the like, which we do not decode */
 	uint64_t of_no_event; /* samples with an id that no event has */
-	uint64_t ring_buffers;
+	uint64_t ring_buffers, event_types;
 	SET(struct type_count) unknown_types;
 };
 

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from support import elf
-from support.perfdata import PID, Event, Feature, Field, Kind, Recording
+from support.perfdata import PID, USUAL_FIELDS, Event, Feature, Field, Kind, Recording
 from support.programs import parse_folded
 
 PAGE = 4096
@@ -58,7 +58,7 @@ def assert_called_damaged(perfmill, path):
     """One warning by default, a problem in `info`, and status 3 under --strict."""
     problems = [problem for problem in perfmill.json("info", path)["problems"]
                 if problem["kind"] == "damage"]
-    assert len(problems) == 1
+    assert len(problems) == 1 and problems[0]["remedy"]
     assert perfmill("report", path).err.count(problems[0]["text"]) == 1
     perfmill("report", "--strict", path, status=3)
     return problems[0]["text"]
@@ -273,3 +273,36 @@ def test_a_killed_hybrid_recording_is_one_event_in_stacks(perfmill, path):
     recording.write(path, "killed")
     assert perfmill.totals("event", path) == {"cpu_4/cycles/": 1, "cpu_10/cycles/": 2}
     assert sum(perfmill.folded(path).values()) == 3
+
+
+@pytest.mark.parametrize("start, lost", [(0, {13}), (-8, {12, 13})])
+def test_old_records_in_the_unused_part_of_a_stack_copy(perfmill, path, start, lost):
+    """The kernel does not clear it, so it holds the ring buffer's last lap, headers and all."""
+    event = Event(fields=USUAL_FIELDS | Field.REGS_USER | Field.STACK_USER, stack_size=2048)
+    recording = Recording(event)
+    for number in range(20):
+        recording.sample(0x400000, tid=number + 1, stack=b"\1" * 64)
+    size = len(recording.records[0])
+    old, new = b"".join(recording.records[:10]), bytearray(b"".join(recording.records[10:]))
+    for at in range(0, len(new), size):
+        new[at + 200:at + size - 8] = (bytes(1000) + old)[at + 200:at + size - 8]
+    new[2 * size + start:2 * size + start + 100] = b"\xa5" * 100
+    recording.records[10:] = [bytes(new)]
+    assert perfmill.totals("tid", recording.write(path), column="samples") == {
+        str(tid): 1 for tid in range(1, 21) if tid not in lost}
+
+
+def test_odd_but_whole_records_after_damage_are_kept(perfmill, path):
+    recording = Recording()
+    recording.append(b"\xa5" * 64)
+    recording.kernel_record(Kind.COMM, recording.packer.u32(PID, PID) + b"app".ljust(16, b"\0"))
+    for ip in (0xdead000000000000, 0x400000, 0x400000, 0x400000):
+        recording.sample(ip)
+    assert perfmill.totals("comm", recording.write(path)) == {"app": 4}
+
+
+def test_a_trace_longer_than_the_file_swallows_nothing(perfmill, path):
+    numbered = Numbered(10)
+    trace = numbered.recording.packer.record(Kind.AUXTRACE, struct.pack("<Q32x", 2**40))
+    numbered.recording.records.insert(5, trace)
+    assert survivors(perfmill, numbered.recording.write(path))[0] == set(range(10))
