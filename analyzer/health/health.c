@@ -6,6 +6,7 @@
 
 /* Losses come in bursts, when the program is busiest, so a small share already skews a profile. */
 #define MISLEADING_LOSS 0.05
+#define SEE_RECORDS "perfmill dump  # shows the records around it"
 
 void add_finding(const struct assessment *assessment, struct finding finding, const char *format,
 		 ...)
@@ -32,7 +33,8 @@ static double share_of_records(const struct assessment *assessment, uint64_t cou
 static void assess_bad_samples(const struct assessment *assessment, const char *kind,
 			       struct bad_samples bad, const char *fault)
 {
-	struct finding finding = { kind, NULL, share_of_records(assessment, bad.count), true };
+	struct finding finding = { kind, SEE_RECORDS, share_of_records(assessment, bad.count),
+				   true };
 
 	if (bad.count)
 		add_finding(assessment, finding,
@@ -46,12 +48,18 @@ static void assess_damage(const struct assessment *assessment)
 	const struct recording *recording = assessment->recording;
 	AUTO_FREE char *damage = damage_describe(&recording->facts.damage);
 	uint64_t strays = recording->facts.tally.of_no_event;
-	struct finding of_strays = { "skipped-samples", NULL, share_of_records(assessment, strays),
-				     true };
+	struct finding of_strays = { "skipped-samples", SEE_RECORDS,
+				     share_of_records(assessment, strays), true };
+	struct finding of_damage = {
+		"damage",
+		recording->facts.damage.is_unfinished
+			? "kill -INT PID  # stops perf so that it finishes its file"
+			: SEE_RECORDS,
+		.misleading = true,
+	};
 
 	if (damage)
-		add_finding(assessment, (struct finding){ "damage", .misleading = true },
-			    "%s is damaged: %s", recording->name, damage);
+		add_finding(assessment, of_damage, "%s is damaged: %s", recording->name, damage);
 	assess_bad_samples(assessment, "skipped-chains", recording->bad_chains,
 			   "with a call chain longer than its record");
 	assess_bad_samples(assessment, "skipped-samples", recording->short_samples,

@@ -17,7 +17,7 @@ struct methods {
 
 static struct methods methods_of(const struct perf_header *header)
 {
-	struct methods methods = { 0 };
+	struct methods methods = { .copy_size = header->largest_stack_copy };
 
 	VECTOR_EACH(item, &header->events) {
 		const struct perf_event *event = *item;
@@ -26,7 +26,6 @@ static struct methods methods_of(const struct perf_header *header)
 		methods.branches |= branches;
 		methods.frame_pointers |= (event->sample_type & SAMPLE_CALLCHAIN) &&
 					  !event->excludes_user_chain && !branches;
-		methods.copy_size = MAX(methods.copy_size, event->stack_copy_size);
 		methods.deepest_chain = MAX(methods.deepest_chain, event->deepest_chain);
 	}
 	return methods;
@@ -141,8 +140,8 @@ static void report_breaks(const struct assessment *assessment)
 		return;
 
 	const char *worst = health->breaks.items[0].binary;
-	AUTO_FREE char *by_pointers =
-		xasprintf("stacks break for lack of frame pointers, most often in %s", worst);
+	AUTO_FREE char *by_pointers = xasprintf(
+		"stacks break for lack of frame pointers, most often in %s or its callers", worst);
 	AUTO_FREE char *by_tables =
 		xasprintf("stacks break for lack of unwind tables, most often in %s", worst);
 

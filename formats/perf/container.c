@@ -282,6 +282,7 @@ struct error *perf_read_container(int descriptor, uint64_t file_size, struct per
 			   "cut short at byte %" PRIu64 ", where the records should reach %" PRIu64,
 			   file_size, saturating_add(container.data.offset, container.data.size));
 	} else if (is_unfinished(&container)) {
+		damage->is_unfinished = true;
 		damage_add(damage, 0,
 			   "the writer did not finish (the data size at byte 48 is 0), so"
 			   " build ids and other features are missing");

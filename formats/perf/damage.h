@@ -5,6 +5,7 @@
 
 struct perf_damage {
 	unsigned faults;
+	bool is_unfinished; /* one of them is that its writer did not get to the end */
 	uint64_t skipped_bytes;
 	struct output text; /* of the first few faults */
 };
