@@ -6,7 +6,7 @@
 
 /* Losses come in bursts, when the program is busiest, so a small share already skews a profile. */
 #define MISLEADING_LOSS 0.05
-#define SEE_RECORDS "perfmill dump  # shows the records around it"
+#define SEE_RECORDS "perfmill dump  # shows each record that is left"
 
 void add_finding(const struct assessment *assessment, struct finding finding, const char *format,
 		 ...)
