@@ -221,8 +221,9 @@ def test_hidden_frames_are_charged_to_their_callers(browser, show):
 
 
 def test_search_gives_the_matched_share(browser, show):
-    show(FOLDED + "app;main;operator[](char*) 100\n")
-    for pattern, share in [("sort", 25), ("read$|next", 25), ("READ", 0), ("[](char*", 50)]:
+    show(FOLDED + "app;main;operator[](char*) 60\napp;operator|(int);[unknown] 40\n")
+    for pattern, share in [("sort", 25), ("read$|next", 25), ("READ", 0), ("[](char*", 30),
+                           ("[unknown]", 20), ("operator|", 20), ("[blocked]", 0)]:
         browser.call("fill", "#search", pattern)
         assert browser.text("#matched").startswith(f"{share}.00% matched")
 

@@ -177,7 +177,8 @@ def test_zoom_and_search_in_a_browser(browser, draw, tmp_path):
     assert browser.text("#status") == "parse (40 weight, 40.00%)"
     browser.call("click", "#reset")
     assert shown_widths(browser) == whole
-    for pattern, share in [("sort", 50), ("^(read|parse)$", 50), ("READ", 0), ("(", 0)]:
+    for pattern, share in [("sort", 50), ("^(read|parse)$", 50), ("READ", 0), ("(", 0),
+                           ("[read]", 0)]:
         browser.call("fill", "input", pattern)
         assert browser.text("#matched") == f"{share}.00% matched"
 

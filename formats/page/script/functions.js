@@ -196,7 +196,10 @@ export function showChanges(data, changes, search, sort, update, grown) {
 			cell: (row) => row.remark || (row.significant ? "" : "within noise"),
 		},
 	];
-	const matches = matcherOf(search);
+	const matches = matcherOf(
+		search,
+		data.names.map((name) => name.label),
+	);
 	const rows = sortRows(
 		[...changes.keys()].filter((change) => matches(change.label)),
 		columns,

@@ -1,19 +1,22 @@
 // How names are searched and shortened, in the page and in the SVG.
 
 /**
- * Plain text matches as well, since names are full of brackets and stars.
+ * Plain text comes first: as regular expressions, "[unknown]" and "operator|" match nearly any name.
  * @param {string} text
+ * @param {string[]} labels all that there are
+ * @returns {(label: string) => boolean}
  */
-export function matcherOf(text) {
+export function matcherOf(text, labels) {
 	const anyCase = text === text.toLowerCase();
-	let pattern = /(?!)/;
+	/** @param {string} label */
+	const holdsText = (label) => (anyCase ? label.toLowerCase() : label).includes(text);
+	if (/^\[[^\]]*\]$/.test(text) || labels.some(holdsText)) return holdsText;
 	try {
-		pattern = new RegExp(text, anyCase ? "i" : "");
+		const pattern = new RegExp(text, anyCase ? "i" : "");
+		return (label) => pattern.test(label);
 	} catch {
-		// Then only the plain text can match.
+		return holdsText;
 	}
-	return (/** @type {string} */ label) =>
-		pattern.test(label) || (anyCase ? label.toLowerCase() : label).includes(text);
 }
 
 /**

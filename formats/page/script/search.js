@@ -11,7 +11,10 @@ import { matcherOf } from "./names.js";
 export function findMatches(data, outline, text) {
 	if (!text) return null;
 	const { about, frames, stacks } = data;
-	const matches = matcherOf(text);
+	const matches = matcherOf(
+		text,
+		data.names.map((name) => name.label),
+	);
 	const names = Uint8Array.from(data.names, ({ label }, name) =>
 		Number(name !== about.rootName && matches(label)),
 	);

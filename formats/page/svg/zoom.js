@@ -104,7 +104,10 @@ function zoom(target) {
 
 function search() {
 	const text = searchField.value;
-	const matches = matcherOf(text);
+	const matches = matcherOf(
+		text,
+		boxes.map((box) => box.name),
+	);
 	let sum = 0;
 	let countedDepth = Infinity;
 	for (const box of boxes) {
