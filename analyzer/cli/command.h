@@ -49,8 +49,8 @@ struct command {
 extern const struct command *const commands[];
 extern const size_t command_count;
 
-extern __attribute__((weak)) const struct command report_command, fold_command, export_command,
-	script_command, annotate_command, diff_command, check_command, info_command, dump_command,
+extern const struct command report_command, fold_command, export_command, script_command,
+	annotate_command, diff_command, check_command, info_command, dump_command,
 	completions_command;
 
 enum {

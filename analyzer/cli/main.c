@@ -17,8 +17,6 @@ static struct error *find_command(const char *name, const struct command **comma
 	struct suggestion suggestion = { name };
 
 	for (size_t i = 0; i < command_count; i++) {
-		if (!commands[i])
-			continue;
 		*command = commands[i];
 		if (!strcmp(name, commands[i]->name))
 			return NULL;

@@ -32,14 +32,14 @@ void gatherer_free(struct gatherer *gatherer)
 	namer_free(&gatherer->namer);
 }
 
-uint32_t gather_event(struct gatherer *gatherer, uint32_t index)
+uint32_t gather_event(struct gatherer *gatherer, uint32_t header_event)
 {
 	const struct perf_header *header = &gatherer->namer.recording->facts.header;
-	uint32_t *event = &gatherer->events.items[index];
+	uint32_t *event = &gatherer->events.items[header_event];
 
 	if (*event == NOT_GATHERED)
 		*event = describe_event(gatherer->namer.profile, header,
-					header->events.items[index]);
+					header->events.items[header_event]);
 	return *event;
 }
 
@@ -61,22 +61,22 @@ static void gather_events_and_binaries(struct gatherer *gatherer)
 	}
 }
 
-thread_id gather_thread(struct gatherer *gatherer, uint32_t index)
+thread_id gather_thread(struct gatherer *gatherer, uint32_t history_thread)
 {
-	while (gatherer->threads.count <= index)
+	while (gatherer->threads.count <= history_thread)
 		VECTOR_PUSH(&gatherer->threads, NOT_GATHERED);
-	if (gatherer->threads.items[index] == NOT_GATHERED) {
-		struct history_thread thread = gatherer->history->threads.items[index];
+	if (gatherer->threads.items[history_thread] == NOT_GATHERED) {
+		struct history_thread thread = gatherer->history->threads.items[history_thread];
 		char nameless[16];
 
 		snprintf(nameless, sizeof(nameless), ":%d", thread.tid);
-		gatherer->threads.items[index] = profile_add_thread(
+		gatherer->threads.items[history_thread] = profile_add_thread(
 			gatherer->namer.profile,
 			thread.comm ? string_pool_text(&gatherer->history->comms, thread.comm)
 				    : nameless,
 			thread.pid, thread.tid);
 	}
-	return gatherer->threads.items[index];
+	return gatherer->threads.items[history_thread];
 }
 
 static void add_bad_samples(struct bad_samples *total, struct bad_samples more)

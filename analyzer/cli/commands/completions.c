@@ -67,12 +67,10 @@ static void write_bash(struct output *out)
 			 "\t[[ $current == -* ]] && is_word=1\n"
 			 "\tcase ${COMP_WORDS[1]} in\n");
 	for (size_t i = 0; i < command_count; i++)
-		if (commands[i])
-			write_bash_command(out, commands[i]);
+		write_bash_command(out, commands[i]);
 	output_text(out, "\tesac\n\t((COMP_CWORD == 1)) && is_word=1 words='--help --version");
 	for (size_t i = 0; i < command_count; i++)
-		if (commands[i])
-			output_format(out, " %s", commands[i]->name);
+		output_format(out, " %s", commands[i]->name);
 	output_text(out, "'\n"
 			 "\tif [[ $is_word ]]; then\n"
 			 "\t\tmapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$current\")\n"
@@ -124,9 +122,6 @@ static void write_zsh(struct output *out)
 {
 	output_text(out, "#compdef perfmill\n\nif ((CURRENT == 2)); then\n\tlocal -a names=(");
 	for (size_t i = 0; i < command_count; i++) {
-		if (!commands[i])
-			continue;
-
 		AUTO_FREE char *entry = xasprintf("%s:%s", commands[i]->name, commands[i]->summary);
 
 		output_text(out, "\n\t\t");
@@ -135,9 +130,6 @@ static void write_zsh(struct output *out)
 	output_text(out, "\n\t)\n\t_describe command names\n\treturn\nfi\n"
 			 "shift words\n((CURRENT--))\ncase $words[1] in\n");
 	for (size_t i = 0; i < command_count; i++) {
-		if (!commands[i])
-			continue;
-
 		AUTO_VECTOR shown_options options = list_shown_options(commands[i]);
 
 		output_format(out, "%s)\n\t_arguments -s '*:file:_files'", commands[i]->name);
@@ -168,9 +160,6 @@ static void write_fish(struct output *out)
 	};
 
 	for (size_t i = 0; i < command_count; i++) {
-		if (!commands[i])
-			continue;
-
 		AUTO_VECTOR shown_options options = list_shown_options(commands[i]);
 
 		output_format(out, "complete -c perfmill -n __fish_use_subcommand -f -a %s",

@@ -1,2 +1,0 @@
-# For the MD5 that DWARF 5 keeps of a source file.
-LIBRARIES += libmd
