@@ -333,8 +333,7 @@ struct error *annotate(struct invocation *invocation, struct annotate_settings *
 	if (!loaded->profile.samples.count)
 		return error_new("there is nothing to annotate");
 	settings->page.style.columns = terminal.columns;
-	settings->page.style.colour =
-		settings->colouring ? settings->colouring == COLOURING_ALWAYS : terminal.colour;
+	settings->page.style.colour = wants_colour(invocation, terminal.colour);
 	stack_costs_init(&session.costs, &loaded->profile);
 	if (session.costs.events_left_out)
 		note(invocation, "showing the %d busiest events; --event picks others",

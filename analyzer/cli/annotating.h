@@ -5,12 +5,6 @@
 #include "analyzer/cli/command.h"
 #include "analyzer/cli/terminal.h"
 
-enum colouring {
-	COLOURING_AUTO,
-	COLOURING_ALWAYS,
-	COLOURING_NEVER
-};
-
 struct annotate_settings {
 	const char *name; /* NULL for the hottest functions */
 	name_list binaries;
@@ -22,7 +16,6 @@ struct annotate_settings {
 	char *kcore, *kcore_symbols;
 	struct page_options page;
 	enum table_format format;
-	enum colouring colouring;
 	const char *output;
 };
 

@@ -13,11 +13,18 @@ enum exit_status {
 	STATUS_UNTRUSTED = 3,
 };
 
+enum colouring {
+	COLOURING_AUTO,
+	COLOURING_ALWAYS,
+	COLOURING_NEVER
+};
+
 /* The shared options, parsed. */
 struct invocation {
 	word_list files; /* as given, so perhaps none */
 	unsigned jobs;
 	bool help, verbose, quiet, strict, no_pager, no_inline, stitch;
+	enum colouring colouring;
 	enum timing timing;
 	enum grouping grouping;
 	struct selection selection;
@@ -66,6 +73,11 @@ size_t option_groups_of(const struct command *command, void *settings,
 void print_message(const char *prefix, const char *text);
 void note(const struct invocation *invocation, const char *format, ...) PRINTF_LIKE(2);
 void warn_user(const char *format, ...) PRINTF_LIKE(1);
+
+static inline bool wants_colour(const struct invocation *invocation, bool terminal_has_it)
+{
+	return invocation->colouring ? invocation->colouring == COLOURING_ALWAYS : terminal_has_it;
+}
 
 /* The files given, or else "perf.data". */
 const word_list *input_files(struct invocation *invocation);

@@ -172,9 +172,9 @@ struct text_style begin_writing(const struct comparing *comparing, struct destin
 		terminal = terminal_open(&destination->out,
 					 may_page && !comparing->invocation->no_pager &&
 						 destination->format == (unsigned)TABLE_TEXT);
-	return (struct text_style){
-		terminal.columns, terminal.colour && destination->format == (unsigned)TABLE_TEXT
-	};
+	return (struct text_style){ terminal.columns,
+				    wants_colour(comparing->invocation, terminal.colour) &&
+					    destination->format == (unsigned)TABLE_TEXT };
 }
 
 void draw_picture(struct comparing *comparing, struct destination *destination,

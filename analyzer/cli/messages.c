@@ -92,6 +92,6 @@ void warn_about(struct invocation *invocation, const char *name, const struct lo
 	if ((warn_of_problems(profile) || !loaded->has_samples) && invocation->strict)
 		invocation->status = STATUS_UNTRUSTED;
 	if (loaded->is_empty)
-		warn_user("%s: no samples%s", name,
+		warn_user("%s: no samples%s", strcmp(name, "-") ? name : "standard input",
 			  loaded->has_samples ? " match the selection" : "");
 }

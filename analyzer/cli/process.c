@@ -13,7 +13,7 @@ static _Noreturn void die(const char *message)
 {
 	UNUSED ssize_t written = write(STDERR_FILENO, message, strlen(message));
 
-	replacement_remove_unfinished();
+	replacement_remove_unfinished(); // NOLINT(bugprone-signal-handler): it only unlinks
 	_exit(STATUS_UNUSABLE);
 }
 
@@ -30,7 +30,7 @@ static void die_of_shrunk_file(UNUSED int number)
 
 static void die_quietly(int number)
 {
-	replacement_remove_unfinished();
+	replacement_remove_unfinished(); // NOLINT(bugprone-signal-handler): it only unlinks
 	signal(number, SIG_DFL);
 	raise(number);
 }

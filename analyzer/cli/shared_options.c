@@ -67,6 +67,18 @@ static OPTION_SETTER(set_wall)
 	return NULL;
 }
 
+static const char *const colouring_names[] = { "auto", "always", "never", NULL };
+
+static OPTION_SETTER(set_colouring)
+{
+	return set_choice(option, target, value ?: "always");
+}
+
+static bool is_colouring(const char *word)
+{
+	return !strcmp(word, "auto") || !strcmp(word, "always") || !strcmp(word, "never");
+}
+
 static const struct option_spec sample_options[] = {
 	{ "event", 'e', "NAMES", "only these events", add_names, AT(selection.events) },
 	{ "comms", 'c', "NAMES", "only threads with these names", add_names, AT(selection.comms) },
@@ -133,6 +145,8 @@ static const struct option_spec general_options[] = {
 	  AT(verbose) },
 	{ "quiet", 'q', NULL, "print no notes, only warnings and errors", set_true, AT(quiet) },
 	{ "no-pager", 0, NULL, "write straight to the terminal", set_true, AT(no_pager) },
+	{ "stdio-color", 0, "[WHEN]", "when tables have colour", set_colouring, AT(colouring),
+	  colouring_names, is_colouring },
 	{ "stdio", 0, NULL, NULL, set_nothing },
 	{ "no-children", 0, NULL, NULL, set_nothing },
 	{ "force", 'f', NULL, NULL, set_nothing },

@@ -124,13 +124,18 @@ enum stack_end build_chain(const struct placed_sample *sample, struct user_stack
 		append_words(frames, patch->user_chain, event->swapped, LEVEL_USER);
 		end = STACK_CHAIN_ENDED;
 	}
-	if (frames->count >= (event->deepest_chain ?: DEFAULT_DEEPEST_CHAIN))
+	/* Where the attr has no limit, a chain longer than the usual one shows that it was raised.
+	 */
+	if (event->deepest_chain ? frames->count >= event->deepest_chain
+				 : frames->count == DEFAULT_DEEPEST_CHAIN)
 		end = STACK_DEPTH_LIMIT;
 	if (sample->fields.branch_count && (event->branch_options & BRANCH_CALL_STACK))
 		end = use_branches(sample, frames);
 	else if ((event->sample_type & SAMPLE_REGS_USER) && sample->extras.user_registers.abi)
 		end = complete_user_stack(user_stacks, sample, frames, first_user_frame(frames),
 					  end);
+	if (!frames->count && end == STACK_CHAIN_ENDED)
+		end = STACK_NOT_WALKED;
 	put_leaf_first(sample, frames);
 	return end;
 }

@@ -354,10 +354,15 @@ static void weigher_free(struct weigher *weigher)
 #define MOVE_TABLE(to, from, table)                                                                \
 	((to)->table = (from)->table, memset(&(from)->table, 0, sizeof((from)->table)))
 
+const char *waiting_event_name(enum timing timing)
+{
+	return timing == TIMING_WALL ? "wall-time" : "off-cpu-time";
+}
+
 static void start_over(struct weigher *weigher)
 {
 	struct profile *profile = weigher->profile;
-	const char *name = weigher->request->timing == TIMING_WALL ? "wall-time" : "off-cpu-time";
+	const char *name = waiting_event_name(weigher->request->timing);
 
 	MOVE_TABLE(&weigher->old, profile, events);
 	MOVE_TABLE(&weigher->old, profile, samples);

@@ -20,6 +20,9 @@ struct task_switch {
 };
 typedef VECTOR(struct task_switch) switch_log;
 
+/* The one event that weighing leaves. */
+const char *waiting_event_name(enum timing timing);
+
 /* Takes any record, and keeps the switches, forks and exits. */
 void switch_log_add(switch_log *log, const struct perf_record *record);
 

@@ -1,6 +1,7 @@
 #include "analyzer/load/load.h"
 
 #include "analyzer/collect/collect.h"
+#include "analyzer/collect/waiting.h"
 #include "analyzer/load/events.h"
 #include "analyzer/load/merge.h"
 #include "base/parallel.h"
@@ -40,6 +41,7 @@ struct binary **loaded_binaries(const struct loaded *loaded)
 	AUTO_VECTOR VECTOR(const struct recorded_binary *) best = { 0 };
 	struct binary **found = xcalloc(profile->binaries.count, sizeof(*found));
 
+	VECTOR_PUSH(&best, NULL); /* ids start at 1 */
 	VECTOR_EACH(recording, &loaded->recordings) {
 		VECTOR_EACH(candidate, &(*recording)->binaries) {
 			if (!candidate->resolved)
@@ -48,10 +50,10 @@ struct binary **loaded_binaries(const struct loaded *loaded)
 			string_id id = identify(&identities, recorded_path(candidate->binary),
 						recorded_build_id(candidate->binary).hex);
 
-			if (id > best.count)
+			if (id == best.count)
 				VECTOR_PUSH(&best, candidate);
-			else if (named_samples(candidate) > named_samples(best.items[id - 1]))
-				best.items[id - 1] = candidate;
+			else if (named_samples(candidate) > named_samples(best.items[id]))
+				best.items[id] = candidate;
 		}
 	}
 	for (size_t i = 1; i < profile->binaries.count; i++) {
@@ -59,7 +61,7 @@ struct binary **loaded_binaries(const struct loaded *loaded)
 		string_id id = identify(&identities, profile_text(profile, sought->path),
 					profile_text(profile, sought->build_id));
 
-		found[i] = id <= best.count ? best.items[id - 1]->binary : NULL;
+		found[i] = id < best.count && best.items[id] ? best.items[id]->binary : NULL;
 	}
 	return found;
 }
@@ -85,11 +87,16 @@ static struct error *read_stored_profile(const struct load_request *request, str
 	else
 		return error_new("is not a perf.data recording, a pprof profile or folded stacks");
 
-	const char *option = request->timing == TIMING_OFF_CPU ? "--off-cpu"
-			     : request->timing == TIMING_WALL  ? "--wall"
-			     : selection->times.count	       ? "--time"
-			     : selection->cpus.count	       ? "--cpu"
-							       : NULL;
+	const char *option = selection->times.count  ? "--time"
+			     : selection->cpus.count ? "--cpu"
+						     : NULL;
+
+	/* A baseline that was exported with the same option is weighed already. */
+	if (request->timing != TIMING_AS_RECORDED &&
+	    (profile->events.count != 1 ||
+	     strcmp(profile_text(profile, profile->events.items[0].name),
+		    waiting_event_name(request->timing)) != 0))
+		option = request->timing == TIMING_WALL ? "--wall" : "--off-cpu";
 
 	if (option)
 		return error_new("%s needs single samples, which only a perf.data recording has",

@@ -53,6 +53,6 @@ MUST_USE struct error *load_moments(const struct load_request *request, const ch
 				    struct loaded *loaded);
 
 /* The code behind a binary of the profile, with `keep_recordings`. NULL if there is none. */
-struct binary *loaded_find_binary(const struct loaded *loaded, binary_id binary);
+struct binary *loaded_find_binary(const struct loaded *loaded, binary_id id);
 /* The same for every binary at once. The caller frees the array. */
 struct binary **loaded_binaries(const struct loaded *loaded);

@@ -213,13 +213,8 @@ static void merge_problems(const struct merger *merger, bool is_first)
 			copy_string(merger, problem->remedy),
 			0,
 		};
-		struct profile_problem *same = NULL;
+		struct profile_problem *same = SET_ENTRY(&into->problems, &copy, remedy);
 
-		VECTOR_EACH(known, &into->problems)
-			if (known->kind == copy.kind && known->text == copy.text)
-				same = known;
-		if (!same)
-			*(same = VECTOR_EXTEND(&into->problems, 1)) = copy;
 		same->share += problem->share * their_part;
 		same->misleading |= problem->misleading;
 	}

@@ -253,5 +253,6 @@ void profile_finish(struct profile *profile)
 	VECTOR_EACH(moment, &profile->moments)
 		moment->sample = samples[moment->sample];
 	VECTOR_SORT_BY_KEY(&profile->moments);
+	hash_index_free(&profile->problems.index);
 	VECTOR_SORT(&profile->problems, compare_problems, NULL);
 }

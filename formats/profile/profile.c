@@ -19,7 +19,7 @@ void profile_free(struct profile *profile)
 	set_free(&profile->threads);
 	set_free(&profile->samples);
 	profile_clear_moments(profile);
-	vector_free(&profile->problems);
+	set_free(&profile->problems);
 	*profile = (struct profile){ 0 };
 }
 

@@ -206,9 +206,10 @@ struct profile_origin {
 /* A reason to distrust the profile. */
 struct profile_problem {
 	string_id kind; /* a fixed word for scripts, such as "damage" or "unknown-names" */
-	string_id text, remedy;
-	double share;	 /* of all samples, 0 to 1 */
-	bool misleading; /* large enough to warn about unasked */
+	string_id text;
+	string_id remedy; /* a problem is known by its kind and text */
+	double share;	  /* of all samples, 0 to 1 */
+	bool misleading;  /* large enough to warn about unasked */
 };
 
 struct profile {
@@ -225,7 +226,7 @@ struct profile {
 	VECTOR(struct profile_fields) fields;
 	struct arena payloads;
 	struct profile_origin origin;
-	VECTOR(struct profile_problem) problems;
+	SET(struct profile_problem) problems;
 };
 
 void profile_init(struct profile *profile, unsigned detail);

@@ -68,6 +68,12 @@ def test_the_manuals_examples_run(perfmill, testdata, tmp_path, page):
     assert blocks
     shutil.copy(testdata / "wordfreq.data", tmp_path / "perf.data")
     shutil.copytree(testdata / "root", tmp_path / "root")
+    shutil.copy(testdata / "wordfreq.data", tmp_path / "perf.data.old")
+    binary = testdata / "root/mnt/wordfreq"
+    build_id = re.search(r"Build ID: (..)(\w+)", run("readelf", "-n", binary))
+    cached = perfmill.home / ".debug/.build-id" / build_id[1] / build_id[2]
+    cached.mkdir(parents=True)
+    shutil.copy(binary, cached / "elf")
     environment = perfmill.environment()
     environment["PATH"] = f"{os.path.dirname(perfmill.path)}:{environment['PATH']}"
     for block in blocks:

@@ -231,3 +231,14 @@ def test_the_corpus(perfmill, corpus):
         assert sum(binary["samples"] for binary in info["binaries"]) == samples, name
         percents = [problem["percent"] for problem in info["problems"]]
         assert percents == sorted(percents, reverse=True), name
+
+
+@pytest.mark.parametrize("depth, verdict", [(0, "not_recorded"), (127, "cut_by_depth")])
+def test_a_chains_length_proves_only_so_much(perfmill, tmp_path, depth, verdict):
+    def share(frames):
+        recording = recording_of_stacks(tmp_path, {"work": 1})
+        recording.sample(0x1000, chain=(0x1000,) * frames)
+        stacks = perfmill.json("info", recording.write(tmp_path / "perf.data"))["stacks"]
+        return sum(count for name, count in stacks.items() if name.startswith(verdict))
+
+    assert (share(depth), share(depth + 1)) == (1, 0)

@@ -180,3 +180,9 @@ def test_known_times_come_out_within_five_percent(perfmill, perf, record, compil
         assert total(function) == pytest.approx(time, rel=0.05), function
     assert total("nap", "[blocked]") >= 0.95 * 300 * MS
     assert total("compute", "[blocked]") < 0.05 * 250 * MS
+
+
+def test_an_exported_baseline_serves_with_the_option_that_made_it(perfmill, waits):
+    perfmill("export", "--wall", "-o", "wall.pb.gz", waits.write())
+    assert perfmill.folded("--wall", "wall.pb.gz") == perfmill.folded("--wall", waits.path)
+    assert "single samples" in perfmill("fold", "--off-cpu", "wall.pb.gz", status=2).err

@@ -8,8 +8,6 @@ enum {
 	USUAL_OBJDUMP_SECONDS = 30
 };
 
-static const char *const colouring_names[] = { "auto", "always", "never", NULL };
-
 static void free_settings(void *parsed)
 {
 	struct annotate_settings *settings = parsed;
@@ -98,8 +96,6 @@ static const struct option_spec options[] = {
 	{ "format", 0, "FORMAT", "how to write the lines", set_choice, AT(format),
 	  plain_table_format_names },
 	{ "output", 'o', "FILE", "write to FILE, not to standard output", set_text, AT(output) },
-	{ "stdio-color", 0, "WHEN", "when to use colour", set_choice, AT(colouring),
-	  colouring_names },
 	{ "stdio", 0, NULL, "does nothing; for perf's command lines", set_nothing },
 	{ "stdio2", 0, NULL, NULL, set_nothing },
 	{ "print-line", 'l', NULL, NULL, set_nothing },

@@ -15,19 +15,11 @@ enum percentage {
 };
 static const char *const percentage_names[] = { "absolute", "relative", NULL };
 
-enum colouring {
-	COLOURING_AUTO,
-	COLOURING_ALWAYS,
-	COLOURING_NEVER
-};
-static const char *const colouring_names[] = { "auto", "always", "never", NULL };
-
 struct settings {
 	struct report_options report;
 	struct sort_keys fields; /* the keys among --fields */
 	pattern_list parents;
 	enum percentage percentage;
-	enum colouring colouring;
 	bool inverted, header, header_only;
 	const char *output;
 };
@@ -86,16 +78,6 @@ static OPTION_SETTER(set_no_graph)
 	return graph_options_parse(target, "none");
 }
 
-static OPTION_SETTER(set_colouring)
-{
-	return set_choice(option, target, value ?: "always");
-}
-
-static bool is_colouring(const char *word)
-{
-	return !strcmp(word, "auto") || !strcmp(word, "always") || !strcmp(word, "never");
-}
-
 static OPTION_SETTER(point_to_dump)
 {
 	return error_new("use 'perfmill dump'");
@@ -144,8 +126,6 @@ static const struct option_spec options[] = {
 	{ "header", 0, NULL, "first say where and how it was recorded", set_true, AT(header) },
 	{ "header-only", 0, NULL, "say only that", set_true, AT(header_only) },
 	{ "output", 'o', "FILE", "write to FILE, not to standard output", set_text, AT(output) },
-	{ "stdio-color", 0, "[WHEN]", "when to use colour", set_colouring, AT(colouring),
-	  colouring_names, is_colouring },
 	{ "stdio", 0, NULL, "does nothing; for perf's command lines", set_nothing },
 	{ "stdio2", 0, NULL, NULL, set_nothing },
 	{ "tui", 0, NULL, NULL, set_nothing },
@@ -257,8 +237,7 @@ static struct error *run(struct invocation *invocation, void *parsed)
 		terminal =
 			terminal_open(&out, !invocation->no_pager && report->format == TABLE_TEXT);
 	report->style.columns = terminal.columns;
-	report->style.colour =
-		settings->colouring ? settings->colouring == COLOURING_ALWAYS : terminal.colour;
+	report->style.colour = wants_colour(invocation, terminal.colour);
 	if ((settings->header || settings->header_only) && report->format == TABLE_TEXT) {
 		origin_write_text(&out, &loaded.profile, "# ");
 		output_text(&out, "#\n");
