@@ -56,7 +56,7 @@ static void explain_file(struct binary *binary, struct binary_status *status)
 		status->problem = search_log_format(
 			&binary->log, "inlined functions are missing, because %s was not found",
 			debug_info_missing_split_file(binary->dwarf));
-		status->remedy = "--symbol-dir DIR  # that holds the .dwo files";
+		status->remedy = "--symbol-dir DIR  # that holds it";
 	}
 }
 

@@ -56,18 +56,20 @@ enum stack_end complete_user_stack(struct user_stacks *stacks, const struct plac
 		return end;
 	if (!stacks->unwinder)
 		stacks->unwinder = unwinder_create();
-	if (user < frames->count) {
+	if (user < frames->count)
 		input.user_ip = frames->items[user].address;
-		add_frameless_caller(stacks->unwinder, &input, frames, user);
+
+	struct unwound_stack stack = { 0 };
+
+	if (sample->ref->event->sample_type & SAMPLE_STACK_USER)
+		stack = unwind(stacks->unwinder, &input);
+	/* A sample may have both a chain and a copy of the stack. The longer answer wins. */
+	if (stack.count <= frames->count - user) {
+		if (user < frames->count)
+			add_frameless_caller(stacks->unwinder, &input, frames, user);
 		return end;
 	}
-	if (!(sample->ref->event->sample_type & SAMPLE_STACK_USER))
-		return end;
-
-	struct unwound_stack stack = unwind(stacks->unwinder, &input);
-
-	if (!stack.count)
-		return end;
+	frames->count = user;
 	stacks->unwound = stack;
 
 	struct chain_frame *added = VECTOR_EXTEND(frames, stack.count);

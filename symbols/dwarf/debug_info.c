@@ -14,6 +14,7 @@ enum {
 struct debug_info {
 	struct debug_source source;
 	struct elf_file *common_file;
+	const char *missing_common_file;
 	uint64_t code_start, code_end;
 	struct unit_index units;
 	struct debug_reader *readers[PARALLEL_MOST_JOBS]; /* opened when a worker needs one */
@@ -34,15 +35,21 @@ static void find_code(struct debug_info *info, const struct elf_file *file)
 }
 
 /* The section holds a path, then a build id. */
-static struct elf_file *open_common_file(const struct elf_file *file,
-					 const struct debug_companions *companions)
+static void open_common_file(struct debug_info *info, const struct elf_file *file,
+			     const struct debug_companions *companions)
 {
 	struct cursor link = elf_file_section_bytes(file, ".gnu_debugaltlink");
 	const char *path = cursor_string(&link);
 	struct build_id id = build_id_from(link.pos, cursor_left(&link));
 
-	return id.size && companions->open ? companions->open(companions->context, path, &id)
-					   : NULL;
+	if (!id.size || !companions->open)
+		return;
+	info->common_file = companions->open(companions->context, path, &id);
+	if (info->common_file)
+		debug_sections_find(&info->source.common, info->common_file,
+				    info->common_file->elf);
+	else
+		info->missing_common_file = path;
 }
 
 struct debug_info *debug_info_open(const struct elf_file *file,
@@ -60,13 +67,12 @@ struct debug_info *debug_info_open(const struct elf_file *file,
 
 	info->source.own = sections;
 	info->source.demangle = demangle;
+	/* libdw follows references to a DWARF 5 supplement into the wrong file. */
+	info->source.only_lines = elf_file_section(file, ".debug_sup", NULL);
 	info->source.binary_path = xstrdup(companions->binary_path ?: file->path);
 	info->source.find_split_file = companions->find_split_file;
 	info->source.context = companions->context;
-	info->common_file = open_common_file(file, companions);
-	if (info->common_file)
-		debug_sections_find(&info->source.common, info->common_file,
-				    info->common_file->elf);
+	open_common_file(info, file, companions);
 	find_code(info, file);
 	return info;
 }
@@ -182,7 +188,7 @@ void debug_info_resolve(struct debug_info *info, struct resolution *places, size
 
 const char *debug_info_missing_split_file(const struct debug_info *info)
 {
-	const char *first = NULL;
+	const char *first = info->missing_common_file;
 
 	for (size_t i = 0; i < COUNT_OF(info->readers); i++) {
 		const char *name = info->readers[i] ? info->readers[i]->split_files.missing : NULL;

@@ -27,7 +27,7 @@ void debug_info_close(struct debug_info *info);
 void debug_info_resolve(struct debug_info *info, struct resolution *places, size_t count,
 			unsigned detail, unsigned jobs);
 
-/* A .dwo file without which some of the places so far lack their inlined functions, or NULL. */
+/* A .dwo or dwz file without which some of the places so far lack inlined functions, or NULL. */
 const char *debug_info_missing_split_file(const struct debug_info *info);
 
 /* The 16-byte MD5 of a source file that a frame has named, or NULL. */

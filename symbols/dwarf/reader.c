@@ -113,6 +113,22 @@ static struct source_frame describe(struct debug_reader *reader, Dwarf_Die *skel
 	return frame;
 }
 
+/* Names can be in a file that is missing. Such inlined code counts as its caller's. */
+static uint32_t drop_nameless(struct source_frame *frames, uint32_t count)
+{
+	uint32_t kept = 0;
+
+	for (uint32_t i = 0; i < count; i++) {
+		if (frames[i].function || i + 1 == count) {
+			frames[kept++] = frames[i];
+		} else {
+			frames[i + 1].file = frames[i].file;
+			frames[i + 1].line = frames[i].line;
+		}
+	}
+	return kept;
+}
+
 /* Without RESOLVE_INLINES there is one frame: the outermost function, at the innermost line. */
 static void give_frames(struct debug_reader *reader, const struct unit_place *place,
 			const scope_vector *scopes, const struct source_frame *described,
@@ -132,7 +148,7 @@ static void give_frames(struct debug_reader *reader, const struct unit_place *pl
 			at = described[scope];
 	}
 	place->resolution->frames = frames;
-	place->resolution->frame_count = count;
+	place->resolution->frame_count = drop_nameless(frames, count);
 }
 
 void debug_reader_resolve(struct debug_reader *reader, uint64_t offset,
@@ -147,7 +163,8 @@ void debug_reader_resolve(struct debug_reader *reader, uint64_t offset,
 
 	Dwarf_Die unit = split_files_full_unit(&reader->split_files, &skeleton);
 
-	scopes_find(&unit, places, &scopes);
+	if (!reader->source->only_lines)
+		scopes_find(&unit, places, &scopes);
 	if (detail & RESOLVE_LINES)
 		line_table_find(line_table_of(reader, skeleton.cu), places);
 

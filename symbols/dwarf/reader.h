@@ -13,7 +13,7 @@ struct debug_source {
 	char *binary_path;
 	split_file_finder *find_split_file;
 	void *context;
-	bool demangle;
+	bool demangle, only_lines;
 };
 
 struct unit_lines {

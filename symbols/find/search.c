@@ -39,7 +39,7 @@ static bool is_over(const struct search *search)
 {
 	const struct found_files *found = search->found;
 
-	return search->is_abandoned || (found->code && found->symbols && found->dwarf);
+	return found->code && found->symbols && found->dwarf;
 }
 
 /* A debug file keeps the headers of the code sections, but not their bytes. */
@@ -158,11 +158,11 @@ static void try_path(struct search *search, enum trust trust, const char *path)
 		if (!search->found->build_id.size) {
 			objection = objection_to_file(origin, search->identity, descriptor, &status,
 						      file);
-		} else if (was_replaced_while_recording(origin, search->identity, descriptor,
-							&status)) {
-			objection =
-				"it was replaced while perf was recording, so the recorded build id is the new file's";
-			search->is_abandoned = true;
+		} else {
+			objection = objection_to_recorded_id(origin, search->identity, descriptor,
+							     &status, file);
+			if (objection)
+				search->found->build_id = (struct build_id){ 0 };
 		}
 	}
 	if (!objection)

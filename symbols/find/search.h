@@ -23,7 +23,6 @@ struct search {
 	struct found_files *found;
 	SET(struct seen_file) seen;
 	uint32_t link_checksum;
-	bool is_abandoned; /* the recorded build id has turned out to be wrong */
 };
 
 /* What speaks for a file if there is no build id to compare. */

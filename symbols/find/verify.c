@@ -254,21 +254,17 @@ const char *objection_to_file(const struct origin *origin, const struct binary_i
 	return NULL;
 }
 
-bool was_replaced_while_recording(const struct origin *origin,
-				  const struct binary_identity *identity, int descriptor,
-				  const struct stat *status)
+static bool was_replaced_while_recording(const struct origin *origin,
+					 const struct binary_identity *identity, int descriptor,
+					 const struct stat *status)
 {
-	/* An id that came with the mapping, in place of the inode, was read by the kernel. */
-	if (!identity->inode || !origin->may_be_this_boot || !origin->context.is_from_perf)
-		return false;
-
 	struct file_dates dates = dates_of(descriptor, status);
 	uint64_t last = origin->context.last_time;
 	int64_t end = origin->written;
 
 	/* perf may wait long after its last sample, but a copy has a later date still. */
 	if (origin->begun == DISTANT_PAST)
-		end = MIN(end, origin_estimate(origin, last).latest + SECOND);
+		end = MIN(end, origin_measure(origin, last, dates.made).latest + SECOND / 50);
 	if (!last || dates.made >= end)
 		return false;
 
@@ -282,4 +278,21 @@ bool was_replaced_while_recording(const struct origin *origin,
 	return identity->time && dates.made > MAX(mapped.earliest, origin->begun) &&
 	       !renumbers_inodes(descriptor) &&
 	       objection_to_inode(origin, identity, descriptor, status, true);
+}
+
+const char *objection_to_recorded_id(const struct origin *origin,
+				     const struct binary_identity *identity, int descriptor,
+				     const struct stat *status, const struct elf_file *file)
+{
+	/* An id that came with the mapping, in place of the inode, was read by the kernel. */
+	if (!identity->inode || !origin->may_be_this_boot || !origin->context.is_from_perf)
+		return NULL;
+	if (was_replaced_while_recording(origin, identity, descriptor, status))
+		return "it was replaced while perf was recording, so the recorded build id is the new file's";
+	/* Once a container's process has gone, perf reads the host's file of that name. */
+	if (origin->same_host && identity->time && !loader_would_map(identity, file) &&
+	    dates_of(descriptor, status).made < origin_latest(origin, identity->time) &&
+	    objection_to_inode(origin, identity, descriptor, status, false))
+		return "perf took its build id, but the file that ran had another inode and size";
+	return NULL;
 }

@@ -10,12 +10,12 @@ const char *objection_to_file(const struct origin *origin, const struct binary_i
 			      const struct elf_file *file);
 
 /*
- * perf reads build ids from the files as it finishes. If the file at the recorded path changed
- * between the mapping and then, the recorded id is that of the wrong file.
+ * perf reads build ids from the recorded paths as it finishes. Why the file there, which has the
+ * recorded id, is still not the one that was mapped; or NULL.
  */
-bool was_replaced_while_recording(const struct origin *origin,
-				  const struct binary_identity *identity, int descriptor,
-				  const struct stat *status);
+const char *objection_to_recorded_id(const struct origin *origin,
+				     const struct binary_identity *identity, int descriptor,
+				     const struct stat *status, const struct elf_file *file);
 
 /* The address that the recorded mapping begins with, if its size is that of a code segment. */
 bool address_of_mapping(const struct binary_identity *identity, const struct elf_file *file,

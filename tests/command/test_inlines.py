@@ -141,10 +141,25 @@ def test_compressed_sections(agrees, build, tmp_path, method):
     agrees(tmp_path / "packed", judge=build("-gdwarf-5"))
 
 
-def test_entries_that_dwz_moved_to_a_common_file(agrees, build, tmp_path):
+def test_entries_that_dwz_moved_to_a_common_file(perfmill, agrees, build, tmp_path):
     copies = [shutil.copy(build("-gdwarf-5"), tmp_path / name) for name in ("one", "two")]
     run("dwz", "-m", tmp_path / "common.debug", "-M", "common.debug", *copies)
     agrees(copies[0], judge=build("-gdwarf-5"))
+    (tmp_path / "common.debug").unlink()
+    assert not any("[one]" in names[1:]
+                   for names in functions(perfmill, tmp_path / "perf.data").values())
+    assert "common.debug was not found" in perfmill("info").out
+
+
+def test_a_dwarf_5_supplement_leaves_only_lines(perfmill, build, tmp_path):
+    if "--dwarf-5" not in run("sh", "-c", "dwz --help 2>&1; true"):
+        pytest.skip("dwz is too old")
+    copies = [shutil.copy(build("-gdwarf-5"), tmp_path / name) for name in ("one", "two")]
+    lines = perfmill.totals("comm,srcline", write_samples(copies[0], code_addresses(copies[0]),
+                                                          tmp_path / "perf.data"))
+    run("dwz", "--dwarf-5", "-m", tmp_path / "common.debug", *copies)
+    assert perfmill.totals("comm,srcline") == lines
+    assert all(len(names) == 1 for names in functions(perfmill, "perf.data").values())
 
 
 def all_names(perfmill, binary, tmp_path, *options):

@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from support import elf
 from support.perfdata import PID, Feature, Recording
 from support.programs import run
 from support.symbols import UNKNOWN, attempts, names_at
@@ -85,6 +86,18 @@ def test_a_file_replaced_during_the_recording(perfmill, record, app, builds, tmp
     record(["sh", "-c", f"./app; sleep 0.05; {replace.format(builds[1])}; sleep 0.05"], *options,
            output=tmp_path / "perf.data")
     assert names(perfmill) == {UNKNOWN}
+    (tmp_path / "kept").mkdir()
+    shutil.copy(builds[0], tmp_path / "kept/app")
+    assert "first" in names(perfmill, "--symbol-dir", "kept")
+
+
+def test_the_same_build_may_be_put_back_after_the_recording(perfmill, record, app, builds,
+                                                            tmp_path):
+    path = record([app], output=tmp_path / "perf.data")
+    time.sleep(0.05)
+    relink(builds[0], app)
+    assert "first" in names(perfmill)
+    assert "first" in names(perfmill, shutil.copy(path, tmp_path / "copy.data"))
 
 
 def test_a_copied_recording_still_tells_a_file_written_over(perfmill, recorded, builds, tmp_path):
@@ -121,11 +134,33 @@ def recorded_here():
     return Recording(host=os.uname().nodename, release=os.uname().release)
 
 
+def recorded_by_perf():
+    recording = recorded_here()
+    recording.features[Feature.TOTAL_MEM] = recording.packer.u64(1 << 20)
+    return recording
+
+
+@pytest.mark.parametrize("pages, expected", [(1, "first"), (3, UNKNOWN)])
+def test_perf_may_give_a_containers_file_the_id_of_the_hosts(perfmill, app, tmp_path, pages,
+                                                             expected):
+    recording, image, status = recorded_by_perf(), elf.read(app), app.stat()
+    later = 2 + time.monotonic() / 1000  # than the file, whatever the clocks' error
+    recording.now = time.monotonic_ns() + int(later * 1e9)
+    offset, address, _ = image.code[0]
+    recording.mmap(PID, address & ~4095, pages * 4096, app, offset & ~4095, inode=status.st_ino + 1,
+                   device=(os.major(status.st_dev), os.minor(status.st_dev) + 1))
+    recording.build_id(app, image.build_id)
+    if "overlay" in run("stat", "-f", app):
+        pytest.skip("inode numbers prove nothing here")
+    recording.sample(image.symbols["first"])
+    os.utime(recording.write(tmp_path / "perf.data"), (time.time() + later,) * 2)
+    assert names(perfmill) == {expected}
+
+
 @pytest.mark.parametrize("later, expected", [(1, "first"), (-30, UNKNOWN)])
 def test_a_copied_recording_is_dated_by_its_clock(perfmill, app, later, expected):
     """With no generation, as on overlayfs, a new file may pass for the old by its inode."""
-    recording = recorded_here()
-    recording.features[Feature.TOTAL_MEM] = recording.packer.u64(1 << 20)  # as from perf itself
+    recording = recorded_by_perf()
     made = time.monotonic_ns() - (time.time_ns() - app.stat().st_ctime_ns)
     recording.now = made + later * (10**9 + made // 5000)
     if recording.now < 0:

@@ -39,7 +39,8 @@ def start_recording(processor, program, mask=None, copy=COPY):
 def self_sampled(compile_program, perfmill, tmp_path):
     """The stacks, as lists of names, of samples that the program took of itself."""
 
-    def self_sampled(processor, flags, where="anywhere", route="plain", copy=COPY, count=40):
+    def self_sampled(processor, flags, where="anywhere", route="plain", copy=COPY, count=40,
+                     chained=False):
         program = compile_program(SAMPLER, "-O2", "-static", *flags, compiler=processor.compiler)
         # qemu stops only between blocks of instructions, and misaligns x86-64's signal frames.
         native = processor.compiler.startswith(platform.machine())
@@ -50,7 +51,8 @@ def self_sampled(compile_program, perfmill, tmp_path):
                                capture_output=True, timeout=60).stdout
         recording, _ = start_recording(processor, program, copy=copy)
         for *registers, size, stack in DUMP.iter_unpack(dumps):
-            recording.sample(registers[processor.pc], chain=(), abi=processor.abi,
+            pc = registers[processor.pc]
+            recording.sample(pc, chain=(Marker.USER, pc) if chained else (), abi=processor.abi,
                              registers=dict(enumerate(registers)), stack=stack[:min(size, copy)])
         stacks = perfmill.folded(recording.write(tmp_path / "perf.data"), "--no-inline")
         assert sum(stacks.values()) == count
@@ -80,6 +82,10 @@ def assert_whole_from_main(stacks):
 def test_any_instruction_unwinds_to_the_root(self_sampled, processor, flags):
     check = assert_whole_from_main if processor.uname == "riscv64" else assert_whole
     check(self_sampled(processor, flags, count=80))
+
+
+def test_a_copy_of_the_stack_outdoes_a_shorter_chain(self_sampled):
+    assert_whole(self_sampled(PROCESSORS["x86-64"], TABLES, "leaf", count=3, chained=True))
 
 
 @pytest.mark.parametrize("name", ["x86-64", "i386"])
@@ -275,3 +281,19 @@ def test_plt_vdso_and_threads_reach_the_root_as_often_as_in_perf(
     assert whole >= sum(is_root(chain.strip().split("\n")[-1]) for chain in chains)
     assert whole >= 0.97 * sum(stacks.values())
     assert all(";work;" in stack for stack in stacks if "compare" in stack or "qsort" in stack)
+
+
+def test_a_32_bit_process_is_unwound_through_its_own_vdso(perfmill, compile_program, record, perf):
+    program = compile_program("#include <unistd.h>\nint main(void) {"
+                              "for (int i = 0; i < 300000; i++) getppid(); }", "-O2", "-static",
+                              compiler=PROCESSORS["i386"].compiler)
+    try:
+        subprocess.run([program], check=True)
+    except OSError:
+        pytest.skip("i386 programs do not run here")
+    recording = record([program], "--call-graph", "dwarf", event="cpu-clock:u")
+    if "[vdso32]" not in perf("buildid-list", "-i", recording):
+        pytest.skip("perf keeps no copy of the 32-bit vdso")
+    stacks = [stack for stack in perfmill.folded(recording, env={"HOME": str(perf.home)})
+              if stack.endswith(";__kernel_vsyscall")]
+    assert stacks and all(";_start;" in stack and ";main;" in stack for stack in stacks)
