@@ -51,13 +51,16 @@ static void check_binary(struct name_check *check, const struct recorded_binary 
 	struct binary_status status = binary_status(binary->binary);
 	bool is_jit = binary_identity(binary->binary)->kind == BINARY_JIT;
 	struct finding finding = { "partial-symbols", status.remedy, share,
-				   is_jit && share >= MISLEADING_SHARE };
+				   share >= MISLEADING_SHARE };
 
-	if (binary->unnamed_samples)
-		add_nameless(check, binary, &status);
-	else if (status.has_symbols && status.problem)
+	/* What a file with symbols lacks is not why some of its samples have no name. */
+	if (status.has_symbols && status.problem && !(is_jit && binary->unnamed_samples)) {
 		add_finding(check->assessment, finding, "in %s, %s", binary_name(binary->binary),
 			    status.problem);
+		status.problem = status.remedy = NULL;
+	}
+	if (binary->unnamed_samples)
+		add_nameless(check, binary, &status);
 }
 
 /* Returns the samples that the user will be warned of. */

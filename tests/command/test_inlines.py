@@ -148,7 +148,7 @@ def test_entries_that_dwz_moved_to_a_common_file(perfmill, agrees, build, tmp_pa
     (tmp_path / "common.debug").unlink()
     assert not any("[one]" in names[1:]
                    for names in functions(perfmill, tmp_path / "perf.data").values())
-    assert "common.debug was not found" in perfmill("info").out
+    assert "common.debug was not found" in perfmill("fold").err
 
 
 def test_a_dwarf_5_supplement_leaves_only_lines(perfmill, build, tmp_path):
@@ -241,6 +241,7 @@ def test_split_files_are_found_where_the_user_points(perfmill, tmp_path, compile
     place.mkdir(parents=True)
     (built / "small.dwo").rename(place / "small.dwo")
     assert list(functions(perfmill, recording).values()) == [["main"]]
+    assert "small.dwo was not found" in perfmill("fold").err
     if option == "--symfs":
         shutil.copy(binary, place)
     assert list(functions(perfmill, recording, option, "kept").values()) == [["main", "inner"]]
