@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "formats/profile/labels.h"
 #include "formats/read/folded_tree.h"
 
 enum {
@@ -142,11 +143,10 @@ static struct error *add_stack(struct folded_reader *reader, const char *line, s
 			       folded_weight weight)
 {
 	struct folded_tree *tree = &reader->tree;
-
-	if (!reader->wants_callers)
-		reader->path.count = 0;
-
-	size_t start = reuse_path(reader, line, length);
+	/* A wait is placed by its callers. */
+	bool wants_callers = reader->wants_callers ||
+			     is_marker_label((const char *)(memrchr(line, ';', length) ?: ";") + 1);
+	size_t start = wants_callers ? reuse_path(reader, line, length) : 0;
 	uint32_t node = start ? VECTOR_LAST(&reader->path).node : 0;
 
 	while (start <= length) {
@@ -163,15 +163,17 @@ static struct error *add_stack(struct folded_reader *reader, const char *line, s
 		node = SET_ADD(&tree->nodes, &call) + 1;
 		VECTOR_PUSH(&reader->path, { (uint32_t)(start + size), node });
 		start += size + 1;
-		if (!reader->wants_callers && !call.caller && start < length)
+		if (!wants_callers && !call.caller && start < length)
 			start = sampled_place(line, start, length);
 	}
 	reader->previous = line;
+	if (!wants_callers)
+		reader->path.count = 0;
 	SET_ENTRY(&tree->lines, &(struct folded_line){ node }, weight)->weight += weight;
 	return NULL;
 }
 
-static struct error *read_line(struct folded_reader *reader, const char *line, size_t length)
+static struct error *read_line(struct folded_reader *reader, char *line, size_t length)
 {
 	folded_weight weight, second;
 
@@ -195,6 +197,7 @@ static struct error *read_line(struct folded_reader *reader, const char *line, s
 
 	reader->stack_lines++;
 	reader->two_count_lines += take_weight(line, &rest, &second);
+	line[length] = '\0';
 	return weight ? add_stack(reader, line, length, weight) : NULL;
 }
 

@@ -200,11 +200,22 @@ static struct error *read_label(struct pprof_reader *reader, struct cursor messa
 	return NULL;
 }
 
+/* A wait is placed by its callers, so those are needed even where no others are. */
+static bool ends_in_marker(const struct pprof_reader *reader)
+{
+	const struct pprof_tables *tables = &reader->tables;
+	const struct pprof_location *leaf =
+		reader->ids.count ? pprof_find_location(tables, reader->ids.items[0]) : NULL;
+
+	return leaf && tables->profile->frames.items[tables->frames.items[leaf->first]].flags &
+			       FRAME_MARKER;
+}
+
 static struct error *add_stack(struct pprof_reader *reader, stack_id *stack)
 {
 	struct profile *profile = reader->tables.profile;
-	size_t depth =
-		profile->detail & DETAIL_STACKS ? reader->ids.count : MIN(reader->ids.count, 1);
+	bool wants_callers = profile->detail & DETAIL_STACKS || ends_in_marker(reader);
+	size_t depth = wants_callers ? reader->ids.count : MIN(reader->ids.count, 1);
 	size_t same = 0;
 
 	while (same < MIN(depth, reader->path.count) &&

@@ -72,6 +72,12 @@ def test_remarks_are_not_taken_for_binaries(perfmill):
     assert ">blocked</text>" in picture and ">preempted</text>" in picture
 
 
+def test_a_flat_report_places_waits_among_other_lines(perfmill):
+    text = "app;main;nap 1\napp;main;nap;[blocked] 2\napp;main;nap;[preempted] 4\napp;main;z 8\n"
+    assert perfmill.totals("symbol", "-", input=text) == {
+        "nap": 1, "nap [blocked]": 2, "nap [preempted]": 4, "z": 8}
+
+
 def test_a_lone_frame_shows_that_there_are_no_comms(perfmill):
     text = "main 5\nmain;work 3\n"
     assert perfmill("fold", "-", input=text).out == text

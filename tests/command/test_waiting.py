@@ -186,3 +186,14 @@ def test_an_exported_baseline_serves_with_the_option_that_made_it(perfmill, wait
     perfmill("export", "--wall", "-o", "wall.pb.gz", waits.write())
     assert perfmill.folded("--wall", "wall.pb.gz") == perfmill.folded("--wall", waits.path)
     assert "single samples" in perfmill("fold", "--off-cpu", "wall.pb.gz", status=2).err
+
+
+@pytest.mark.parametrize("option", ["--wall", "--off-cpu"])
+def test_a_flat_report_of_stored_waits_places_them(perfmill, waits, option):
+    waits = waits.write()
+    perfmill("export", option, "-o", "base.pb.gz", waits)
+    report = perfmill("report", option, waits).out
+    assert "sleep [blocked]" in report
+    assert perfmill("report", "base.pb.gz").out == report
+    stacks = perfmill("fold", option, waits).out
+    assert perfmill.totals("symbol", "-", input=stacks) == perfmill.totals("symbol", option, waits)
