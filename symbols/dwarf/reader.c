@@ -163,8 +163,8 @@ void debug_reader_resolve(struct debug_reader *reader, uint64_t offset,
 
 	Dwarf_Die unit = split_files_full_unit(&reader->split_files, &skeleton);
 
-	if (!reader->source->only_lines)
-		scopes_find(&unit, places, &scopes);
+	scopes_find(&unit, reader->source->only_lines ? &(struct unit_places){ 0 } : places,
+		    &scopes);
 	if (detail & RESOLVE_LINES)
 		line_table_find(line_table_of(reader, skeleton.cu), places);
 

@@ -91,6 +91,14 @@ def test_a_file_replaced_during_the_recording(perfmill, record, app, builds, tmp
     assert "first" in names(perfmill, "--symbol-dir", "kept")
 
 
+@pytest.mark.parametrize("options", [[], ["-z"]])
+def test_a_file_made_during_the_recording_is_used(perfmill, record, builds, tmp_path, options):
+    path = record(["sh", "-c", f"cp {builds[0]} app; ./app"], *options,
+                  output=tmp_path / "perf.data")
+    assert "first" in names(perfmill)
+    assert "first" in names(perfmill, shutil.copy(path, tmp_path / "copy.data"))
+
+
 def test_the_same_build_may_be_put_back_after_the_recording(perfmill, record, app, builds,
                                                             tmp_path):
     path = record([app], output=tmp_path / "perf.data")
