@@ -192,11 +192,8 @@ static struct resolution *resolve_frames(const struct loaded *loaded, unsigned d
 	const struct profile *profile = &loaded->profile;
 	struct resolution *by_frame = xcalloc(profile->frames.count + 1, sizeof(*by_frame));
 	AUTO_FREE resolution_vector *places = xcalloc(profile->binaries.count, sizeof(*places));
-	AUTO_FREE struct binary **binaries =
-		xcalloc(profile->binaries.count, sizeof(struct binary *));
+	AUTO_FREE struct binary **binaries = loaded_binaries(loaded);
 
-	for (binary_id i = 1; i < profile->binaries.count; i++)
-		binaries[i] = loaded_find_binary(loaded, i);
 	list_places(loaded, places, binaries);
 	for (binary_id i = 1; i < profile->binaries.count; i++) {
 		if (!places[i].count)

@@ -97,12 +97,12 @@ struct preparation {
 	const struct listing_options *options;
 };
 
-static void disassemble_parts(struct listing *listing, const struct objdump_options *options)
+static void disassemble_parts(struct listing *listing, struct objdump *objdump)
 {
 	VECTOR_EACH(part, &listing->parts)
 		if (!listing->objdump_error)
 			listing->objdump_error =
-				disassemble(&part->code, options, &part->disassembly);
+				disassemble(&part->code, objdump, &part->disassembly);
 }
 
 /* Debug information is opened and inflated while objdump runs. */
@@ -116,7 +116,7 @@ static void prepare(void *context, size_t index, UNUSED unsigned worker)
 		binary_resolve(code->binary, &(struct resolution){ code->position }, 1,
 			       options->detail, options->jobs);
 	else
-		disassemble_parts(preparation->listing, &options->objdump);
+		disassemble_parts(preparation->listing, options->objdump);
 }
 
 static void list_sampled_addresses(const struct listing *listing, struct part *part)

@@ -73,7 +73,7 @@ struct listing {
 };
 
 struct listing_options {
-	struct objdump_options objdump;
+	struct objdump *objdump;
 	const char *kcore;
 	unsigned detail, jobs; /* as for binary_resolve() */
 };

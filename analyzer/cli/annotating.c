@@ -102,6 +102,23 @@ static void begin_function(struct session *session)
 		output_text(&session->text, "\n\n");
 }
 
+/* For -v, where standard output has no room for it. */
+static void tell_details(const struct session *session, const struct listing *listing,
+			 struct source_cache *cache)
+{
+	struct output out;
+	struct page page = { &out, &(struct page_options){ .verbose = true }, &session->costs,
+			     cache };
+
+	if (!session->settings->page.verbose)
+		return;
+	output_to_descriptor(&out, STDERR_FILENO, "standard error");
+	if (listing)
+		show_hits(&page, listing);
+	page_footing(&page, cache->binary);
+	error_free(output_finish(&out));
+}
+
 /* Fails, and shows nothing, if no line is known. */
 static struct error *show_source_function(struct session *session, const uint32_t *entries,
 					  size_t count)
@@ -116,11 +133,13 @@ static struct error *show_source_function(struct session *session, const uint32_
 		return error_new("no source lines are known; build it with -g, or name a folder "
 				 "that holds its debug file with --symbol-dir");
 	begin_function(session);
-	if (session->settings->format == TABLE_TEXT)
+	if (session->settings->format == TABLE_TEXT) {
 		show_line_costs(&session->text, &lines, &cache, &session->settings->page);
-	else
+	} else {
 		tabulate_line_costs(&session->table, &lines, &cache,
 				    extra_columns_of(session, false));
+		tell_details(session, NULL, &cache);
+	}
 	tell_of_sources(session, &cache);
 	return NULL;
 }
@@ -149,27 +168,10 @@ static bool show_source_instead(struct session *session, const struct listing *l
 	return was_shown;
 }
 
-/* For -v, where standard output has no room for it. */
-static void tell_details(const struct session *session, const struct listing *listing,
-			 struct source_cache *cache)
-{
-	struct output out;
-	struct page page = { &out, &(struct page_options){ .verbose = true }, &session->costs,
-			     cache };
-
-	if (!session->settings->page.verbose)
-		return;
-	output_to_descriptor(&out, STDERR_FILENO, "standard error");
-	if (listing)
-		show_hits(&page, listing);
-	page_footing(&page, cache->binary);
-	error_free(output_finish(&out));
-}
-
 static struct error *show_symbol(struct session *session, uint32_t index, bool has_several)
 {
-	const struct annotate_settings *settings = session->settings;
-	struct listing_options options = { settings->objdump, settings->kcore, session->detail,
+	struct annotate_settings *settings = session->settings;
+	struct listing_options options = { &settings->objdump, settings->kcore, session->detail,
 					   session->invocation->jobs };
 	AUTO(listing_free) struct listing listing;
 	struct error *error = listing_build(&listing, &session->symbols, index, &options);
@@ -188,7 +190,8 @@ static struct error *show_symbol(struct session *session, uint32_t index, bool h
 			  listing.parts.items->code.name);
 	if (listing.objdump_error && settings->format == TABLE_TEXT &&
 	    show_source_instead(session, &listing)) {
-		tell_details(session, &listing, &cache);
+		if (settings->page.verbose)
+			show_hits(&(struct page){ &session->text, &settings->page }, &listing);
 		return NULL;
 	}
 	begin_function(session);

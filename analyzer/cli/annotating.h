@@ -12,7 +12,7 @@ struct annotate_settings {
 	unsigned most_functions;
 	bool source_only, no_source, with_source, children, no_children;
 	struct source_options sources;
-	struct objdump_options objdump;
+	struct objdump objdump;
 	char *kcore, *kcore_symbols;
 	struct page_options page;
 	enum table_format format;

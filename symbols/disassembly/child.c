@@ -100,7 +100,7 @@ static struct error *error_of_status(int status, struct output *complaint)
 }
 
 struct error *child_run(const struct child_request *request, struct output *printed,
-			bool *was_absent)
+			enum child_fate *fate)
 {
 	AUTO_OUTPUT struct output complaint = { 0 };
 	struct pollfd streams[2];
@@ -108,11 +108,12 @@ struct error *child_run(const struct child_request *request, struct output *prin
 	pid_t child = 0;
 	int failure = start(request, streams, &child), status = 0;
 
-	*was_absent = failure == ENOENT;
+	*fate = failure == ENOENT ? CHILD_ABSENT : CHILD_ENDED;
 	if (failure) {
 		error = error_new("%s", strerror(failure));
 	} else if ((error = follow(request, child, streams,
 				   (struct output *[]){ printed, &complaint }, &status))) {
+		*fate = CHILD_STOPPED;
 		kill(child, SIGKILL);
 		waitpid(child, NULL, 0);
 	} else {

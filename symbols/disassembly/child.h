@@ -10,6 +10,12 @@ struct child_request {
 	size_t most_bytes;
 };
 
-/* Collects its standard output. `was_absent` is set if there is no such program. */
+enum child_fate {
+	CHILD_ENDED,
+	CHILD_ABSENT, /* there is no such program */
+	CHILD_STOPPED /* for passing a limit */
+};
+
+/* Collects its standard output. */
 MUST_USE struct error *child_run(const struct child_request *request, struct output *printed,
-				 bool *was_absent);
+				 enum child_fate *fate);

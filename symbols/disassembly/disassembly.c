@@ -1,15 +1,16 @@
 #include "symbols/disassembly/disassembly.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 
 #include "base/file.h"
-#include "symbols/disassembly/child.h"
 #include "symbols/disassembly/object_file.h"
 
 enum {
 	/* For a byte of code; an instruction of one byte prints about 30. */
 	MOST_PRINTED = 200,
-	LONGEST_INSTRUCTION = 1000
+	LONGEST_INSTRUCTION = 1000,
+	MOST_INSTRUCTION_BYTES = 32
 };
 
 void disassembly_free(struct disassembly *disassembly)
@@ -88,6 +89,22 @@ static void parse_line(const struct code *code, char *line, struct disassembly *
 	VECTOR_PUSH(&result->instructions, instruction);
 }
 
+/* Output that is cut short would put the hits of all that it lacks on the instruction before. */
+static struct error *check_coverage(const struct code *code, const struct disassembly *result)
+{
+	const struct instruction *all = result->instructions.items;
+	size_t count = result->instructions.count;
+
+	if (!count || all->address != code->address)
+		return error_new("printed no instruction for the first byte of the code");
+	for (size_t i = 0; i < count; i++)
+		if ((i + 1 < count ? all[i + 1].address : code->address + code->size) -
+			    all[i].address >
+		    MOST_INSTRUCTION_BYTES)
+			return error_new("left out the code after %#" PRIx64, all[i].address);
+	return NULL;
+}
+
 struct error *disassembly_parse(const struct code *code, char *printed, size_t size,
 				struct disassembly *result)
 {
@@ -95,27 +112,28 @@ struct error *disassembly_parse(const struct code *code, char *printed, size_t s
 
 	for (char *line; (line = lines_next(&lines, NULL));)
 		parse_line(code, line, result);
-	if (result->instructions.count && result->instructions.items[0].address == code->address)
-		return NULL;
-	disassembly_free(result);
-	return error_new("printed no instruction for the first byte of the code");
+
+	struct error *error = check_coverage(code, result);
+
+	if (error)
+		disassembly_free(result);
+	return error;
 }
 
 static struct error *run_objdump(const struct code *code, const char *program,
-				 const struct objdump_options *options, struct disassembly *result,
-				 bool *was_absent)
+				 struct objdump *objdump, struct disassembly *result)
 {
 	const char *arguments[] = { program,	    "-d",
 				    "-z",	    "--no-show-raw-insn",
-				    "/dev/stdin",   options->style ? "-M" : NULL,
-				    options->style, NULL };
+				    "/dev/stdin",   objdump->style ? "-M" : NULL,
+				    objdump->style, NULL };
 	AUTO_CLOSE int file = -1;
 	AUTO_OUTPUT struct output printed = { 0 };
 
 	TRY(object_file_write(code, &file));
-	TRY(child_run(&(struct child_request){ arguments, file, options->most_seconds,
+	TRY(child_run(&(struct child_request){ arguments, file, objdump->most_seconds,
 					       (code->size + 4096) * MOST_PRINTED },
-		      &printed, was_absent));
+		      &printed, &objdump->fate));
 	output_string(&printed);
 	return error_prefix(disassembly_parse(code, printed.bytes, printed.size, result), "%s",
 			    program);
@@ -132,25 +150,27 @@ static struct error *lack_of_cross_objdump(const char *triplet)
 			 triplet, package);
 }
 
-struct error *disassemble(const struct code *code, const struct objdump_options *options,
+struct error *disassemble(const struct code *code, struct objdump *objdump,
 			  struct disassembly *result)
 {
+	if (objdump->fate == CHILD_STOPPED)
+		return error_new("objdump is not run again once it has had to be stopped");
+	objdump->fate = CHILD_ENDED;
+
 	const char *triplet =
 		machine_is_native(code->machine) ? NULL : machine_triplet(code->machine);
 	AUTO_FREE char *cross = triplet ? xasprintf("%s-objdump", triplet) : NULL;
-	bool was_absent = false;
-	struct error *error = run_objdump(code, options->program ?: cross ?: "objdump", options,
-					  result, &was_absent);
+	struct error *error = run_objdump(code, objdump->program ?: cross ?: "objdump", objdump, result);
 
-	if (!was_absent)
+	if (objdump->fate != CHILD_ABSENT)
 		return error;
 	error_free(error);
-	if (options->program || !cross)
+	if (objdump->program || !cross)
 		return error_new("%s was not found; the package binutils has objdump",
-				 options->program ?: "objdump");
+				 objdump->program ?: "objdump");
 
 	/* The plain one may have been built for every processor. */
-	error = run_objdump(code, "objdump", options, result, &was_absent);
+	error = run_objdump(code, "objdump", objdump, result);
 	if (!error)
 		return NULL;
 	error_free(error);

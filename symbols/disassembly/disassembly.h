@@ -2,12 +2,14 @@
 #pragma once
 
 #include "base/arena.h"
+#include "symbols/disassembly/child.h"
 #include "symbols/disassembly/machines.h"
 
-struct objdump_options {
+struct objdump {
 	const char *program; /* NULL to find one that suits the code */
 	const char *style;   /* for its -M, or NULL */
 	unsigned most_seconds;
+	enum child_fate fate; /* of its last run */
 };
 
 /* It reaches to the next one, so that every byte of the code is in one. */
@@ -29,7 +31,7 @@ struct disassembly {
 };
 
 /* The error says which package has the objdump that is missing. */
-MUST_USE struct error *disassemble(const struct code *code, const struct objdump_options *options,
+MUST_USE struct error *disassemble(const struct code *code, struct objdump *objdump,
 				   struct disassembly *result);
 /* The second half of that: reads what objdump has printed. `printed[size]` must be writable. */
 MUST_USE struct error *disassembly_parse(const struct code *code, char *printed, size_t size,

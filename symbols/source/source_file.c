@@ -73,22 +73,65 @@ static void try_path(struct finder *finder, const char *folder, const char *rest
 	}
 }
 
-/* OLD must be whole components of the path. */
+static const char *past_dots(const char *path)
+{
+	while (!strncmp(path, "./", 2))
+		path += 1 + strspn(path + 1, "/");
+	return path;
+}
+
+/* OLD must be whole components of the path, or "." for the start of any relative one. */
 static void try_map(struct finder *finder, const char *recorded, const char *map)
 {
+	bool is_absolute = *map == '/';
+
+	if (is_absolute != (*recorded == '/'))
+		return;
+	map = past_dots(map);
+	recorded = past_dots(recorded);
+
 	size_t length = strcspn(map, "=");
 	const char *new = map + length + (map[length] == '=');
 
 	while (length && map[length - 1] == '/')
 		length--;
-	if (!strncmp(recorded, map, length) && (!recorded[length] || recorded[length] == '/'))
+	if (!is_absolute && (!length || !strncmp(map, ".=", 2)))
+		try_path(finder, new, recorded);
+	else if (!strncmp(recorded, map, length) && (!recorded[length] || recorded[length] == '/'))
 		try_path(finder, new, recorded + length + (recorded[length] == '/'));
+}
+
+/*
+ * The system's string.h and a crate's src/lib.rs are not the user's files of those names. Returns
+ * where the shortest ending starts that still tells them apart.
+ */
+static const char *shortest_ending(const char *recorded)
+{
+	static const char *const systems[] = { "/usr/include/", "/usr/local/include/",
+					       "/usr/lib/" };
+	/* A hash follows each of these, and then the library's own folder. */
+	static const char *const stores[] = { "/rustc/", "/.cargo/registry/src/" };
+
+	for (size_t i = 0; i < COUNT_OF(systems); i++)
+		if (!strncmp(recorded, systems[i], strlen(systems[i])))
+			return recorded + 1;
+	for (size_t i = 0; i < COUNT_OF(stores); i++) {
+		const char *store = strstr(recorded, stores[i]);
+		const char *end = store ? strchr(store + strlen(stores[i]), '/') : NULL;
+
+		if (end)
+			return end + 1;
+	}
+	return path_base_name(recorded);
 }
 
 /* The whole path below `folder`, then less and less of it. */
 static void try_directory(struct finder *finder, const char *recorded, const char *folder)
 {
-	for (const char *rest = recorded; rest; rest = strchr(rest, '/')) {
+	const char *shortest = shortest_ending(recorded);
+
+	for (const char *rest = recorded; rest && (rest == recorded || rest < shortest);
+	     rest = strchr(rest, '/')) {
 		rest += strspn(rest, "/");
 		if (*rest && strncmp(rest, "./", 2) != 0 && !strstr(rest, "../"))
 			try_path(finder, folder, rest);

@@ -10,6 +10,7 @@ import pytest
 from support import elf
 from support.annotations import instructions, objdump_of, percentages, self_column, write_hits
 from support.perfdata import PID, Event, Recording, recording_of_stacks
+from support.programs import run
 
 REFERENCE = ("55 be03000000 65488b3c2548b50000 4889e5 4881efd81f0000 e89dffffff c9 85c0 0f95c0 "
              "0fb6c0")
@@ -201,6 +202,11 @@ def test_without_a_name_the_hottest_are_shown(perfmill, names, words):
         "geo::Shape::area(int)", "parse_line", "parse_word"]
 
 
+def test_symbols_selects_as_in_other_commands(perfmill, names):
+    assert {row["symbol"] for row in perfmill.csv("annotate", "--symbols", "parse,parse_word")} == {
+        "parse", "parse_word"}
+
+
 def test_source_is_interleaved_and_exported_only_on_request(perfmill, sources, tmp_path):
     folder = sources()
     result = perfmill("annotate", "work")
@@ -232,7 +238,23 @@ def test_source_alone_and_a_function_that_is_only_inlined(perfmill, sources):
                 for row in perfmill.csv("annotate", "mix", *options)] == [("3", inlined, 100)]
         assert re.search(r"100\.00 100\.00 +3 +return x", perfmill("annotate", "mix", *options).out)
     perfmill("export", "-o", "profile.pb.gz")
-    assert "in the header" in perfmill("annotate", "--source", "mix", "profile.pb.gz").out
+    os.rename(perfmill.folder / "profile.pb.gz", perfmill.folder / "cpu.prof")
+    assert "in the header" in perfmill("annotate", "--source", "cpu.prof", "mix").out
+
+
+def test_self_and_total_of_a_line_are_shares_of_one_whole(perfmill, compile_program):
+    binary = compile_program(FLOW, "-g", "-shared", "-nostdlib", "-Wl,--build-id", suffix=".s")
+    write_hits(perfmill, binary, [("work", 0, 1), ("leaf", 0, 3, ("work", AFTER_DIRECT))])
+    text = perfmill("annotate", "--source", "work").out
+    assert re.search(r"\n +25\.00 +25\.00 +9 ", text) and re.search(r"\n +75\.00 +12 ", text)
+    result = perfmill("annotate", "--source", "work", "--format", "csv", "-v")
+    assert ",1,1000,100," in result.out and "Places tried" in result.err
+
+
+def test_a_rare_interruption_is_not_among_the_hottest_calls(perfmill, assemble):
+    write_hits(perfmill, assemble(FLOW), [("work", 0, 70), ("other", 0, 1, ("work", 1))])
+    assert "Hottest calls" not in perfmill("annotate", "work").out
+    assert re.search(r"1\.41 .* other", perfmill("annotate", "work", "--full").out)
 
 
 def test_sources_that_have_moved(perfmill, sources, tmp_path):
@@ -247,6 +269,23 @@ def test_sources_that_have_moved(perfmill, sources, tmp_path):
     os.mkdir(folder)
     os.mkfifo(folder / "main.c")
     assert "regular" in perfmill("annotate", "work").err
+
+
+@pytest.mark.parametrize("recorded, options, place, found", [
+    (".", ["--source-map", ".=copy"], "", True), (".", ["--source-map", "./=copy"], "", True),
+    ("./app", ["--source-map", "./app=copy"], "", True),
+    ("/app", ["--source-map", ".=copy"], "app", False),
+    ("/usr/include/app", ["--source-dir", "copy"], "", False),
+    ("/usr/include/app", ["--source-dir", "copy"], "usr/include/app", True),
+    ("/rustc/0abc/library/src", ["--source-dir", "copy"], "src", False),
+    ("/rustc/0abc/library/src", ["--source-dir", "copy"], "library/src", True)])
+def test_which_file_stands_for_a_path(perfmill, sources, tmp_path, recorded, options, place, found):
+    folder = sources()
+    run("gcc", "-g", f"-fdebug-prefix-map={folder}={recorded}", "main.c", cwd=folder)
+    write_hits(perfmill, folder / "a.out", [("work", 0, 1)])
+    shutil.copytree(folder, tmp_path / "copy" / place)
+    text = perfmill("annotate", "--source", "work", *options).out
+    assert ("void work" in text) == found == ("Total  copy/" in text)
 
 
 def test_a_changed_source_is_told_by_its_date(perfmill, sources):
@@ -271,13 +310,15 @@ def test_without_objdump_the_source_is_still_shown(perfmill, sources, tmp_path):
     sources()
     result = perfmill("annotate", "work", env={"PATH": str(tmp_path)})
     assert "package binutils" in result.err and "in the header" in result.out
+    assert " in all\n" in perfmill("annotate", "work", "-v", env={"PATH": str(tmp_path)}).out
     rows = perfmill.csv("annotate", "work", env={"PATH": str(tmp_path)})
     assert sum(percentages(rows).values()) == pytest.approx(100, abs=0.01)
 
 
 @pytest.mark.parametrize("script, complaint", [
     ("exec sleep 20", "stopped after 1 s"), ("echo broken >&2; exit 4", "status 4: broken"),
-    ("exec yes", "printed more than"), ("echo nonsense", "no instruction")])
+    ("exec yes", "printed more than"), ("echo nonsense", "no instruction"),
+    ('objdump "$@" | sed /%gs/,\\$d', "left out the code after")])
 def test_an_objdump_that_fails(perfmill, reference, tmp_path, script, complaint):
     tool = tmp_path / "my objdump; x"
     tool.write_text(f"#!/bin/sh\n{script}\n")
@@ -285,6 +326,14 @@ def test_an_objdump_that_fails(perfmill, reference, tmp_path, script, complaint)
     result = perfmill("annotate", "subject", "--objdump", tool, "--objdump-timeout", "1")
     assert complaint in result.err
     assert self_column(result.out, "Addresses") == [52.78, 9.72, 19.1, 18.4]
+
+
+def test_an_objdump_that_hangs_is_waited_for_once(perfmill, names, tmp_path):
+    tool = tmp_path / "tool"
+    tool.write_text("#!/bin/sh\necho ran >> runs\nexec sleep 20\n")
+    tool.chmod(0o755)
+    rows = perfmill.csv("annotate", "--objdump", tool, "--objdump-timeout", "1")
+    assert len({row["symbol"] for row in rows}) == 3 and (tmp_path / "runs").read_text() == "ran\n"
 
 
 def test_other_styles_and_disassemblers(perfmill, reference, need):

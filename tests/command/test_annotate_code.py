@@ -187,7 +187,7 @@ def test_a_module_names_its_calls_by_relocation(perfmill, compile_program, tmp_p
     module = compile_program(
         '.text; .skip 16\n.section .text.hot, "ax"; .type fs_read, @function\n'
         "fs_read: push %rbp; call kmalloc; ret; .size fs_read, .-fs_read\n",
-        "-r", "-nostdlib", "-Wl,--build-id=0x" + "ab" * 20, suffix=".s", name="fs.ko")
+        "-g", "-r", "-nostdlib", "-Wl,--build-id=0x" + "ab" * 20, suffix=".s", name="fs.ko")
     recording = Recording()
     recording.kernel_map()
     recording.kernel_map(MODULE, 0x1000, str(module))
@@ -199,3 +199,4 @@ def test_a_module_names_its_calls_by_relocation(perfmill, compile_program, tmp_p
     rows = perfmill.csv("annotate", "fs_read", *["--kallsyms", "list"] * named_by_list)
     assert [(row["instruction"], row["samples"]) for row in rows] == [
         ("push %rbp", "0"), ("call <kmalloc>", "1"), ("ret", "0")]
+    assert {row["line"] for row in rows} == {"" if named_by_list else "3"}

@@ -4,7 +4,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	const struct code code = { .address = 0x10, .size = 0x100, .machine = { EM_X86_64, true } };
+	const struct code code = { .address = 0x10, .size = 0x40, .machine = { EM_X86_64, true } };
 	AUTO(disassembly_free) struct disassembly result = { 0 };
 	AUTO_FREE char *printed = memcpy(xmalloc(size + 1), data, size);
 

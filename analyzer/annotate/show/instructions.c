@@ -30,16 +30,12 @@ struct view {
 	const struct row *previous; /* whose source was shown last, or NULL */
 };
 
-/* NULL if there is nothing worth showing. */
-static const struct cost *called_from(const struct view *view, const struct row *row)
+const struct cost *called_from(const struct page *page, const struct row *row)
 {
-	const struct listing *listing = view->listing;
-
-	if (row->instruction->flow == FLOW_CALL || view->page.options->full)
+	if (row->instruction->flow == FLOW_CALL || page->options->full)
 		return row->called;
-	for (size_t i = 0; row->called && i < listing->costs->event_count; i++)
-		if (percent_of(row->called[i].period, listing->total[i].period) >=
-		    LEAST_INTERRUPTION)
+	for (size_t i = 0; row->called && i < page->costs->event_count; i++)
+		if (percent_of(row->called[i].period, page->total[i].period) >= LEAST_INTERRUPTION)
 			return row->called;
 	return NULL;
 }
@@ -128,7 +124,7 @@ static void sum_rows(const struct view *view, uint64_t first, uint64_t end, stru
 
 		if (row->self)
 			add_costs(listing->costs, row->self, self);
-		if (called && called_from(view, row))
+		if (called && called_from(&view->page, row))
 			add_costs(listing->costs, row->called, called);
 	}
 	for (size_t i = 0; called && i < listing->costs->event_count; i++) {
@@ -242,9 +238,11 @@ static const struct source_frame *bare_new_place(struct view *view, const struct
 static bool is_named_already(const struct view *view, const struct row *row,
 			     const struct call *call)
 {
-	return row->target_name &&
-	       !strcmp(row->target_name,
-		       function_label(view->listing->costs->profile, call->callee));
+	const char *callee = function_label(view->listing->costs->profile, call->callee);
+	size_t length = strlen(callee);
+
+	return row->target_name && !strncmp(row->target_name, callee, length) &&
+	       (!row->target_name[length] || !strcmp(row->target_name + length, "@plt"));
 }
 
 /* Where an indirect call or a stub led, or what interrupted the instruction. */
@@ -304,7 +302,7 @@ static void show_row(struct view *view, uint32_t index)
 	for (unsigned i = 0; i < view->listing->lane_count; i++)
 		if (view->open[i] && view->open[i]->last_row == index)
 			ended = view->open[i];
-	page_costs(page, row->self, called_from(view, row));
+	page_costs(page, row->self, called_from(&view->page, row));
 	show_lanes(view, ended ? "╰" : NULL, ended ? ended->lane : 0);
 	if (ended)
 		view->open[ended->lane] = NULL;
@@ -322,7 +320,7 @@ static void show_row(struct view *view, uint32_t index)
 		page_place(page, COLOUR_CYAN, remark->file, remark->line);
 	}
 	page_end_line(page);
-	if (called_from(view, row))
+	if (called_from(&view->page, row))
 		show_callees(view, index);
 }
 
@@ -365,7 +363,7 @@ static void choose_rows(struct view *view)
 		for (uint32_t i = part->first_row; i < part->end_row; i++) {
 			const struct row *row = &listing->rows.items[i];
 
-			if (page_is_hot(&view->page, row->self, called_from(view, row)))
+			if (page_is_hot(&view->page, row->self, called_from(&view->page, row)))
 				unfold(view, i - MIN(i - part->first_row, CONTEXT),
 				       MIN(i + CONTEXT + 1, part->end_row));
 		}
@@ -377,7 +375,8 @@ static void choose_rows(struct view *view)
 		for (size_t i = 0; length <= SHORT_LOOP && i < length; i++) {
 			const struct row *row = &listing->rows.items[loop->first_row + i];
 
-			is_hot |= page_is_hot(&view->page, row->self, called_from(view, row));
+			is_hot |=
+				page_is_hot(&view->page, row->self, called_from(&view->page, row));
 		}
 		if (is_hot)
 			unfold(view, loop->first_row, loop->last_row + 1);
@@ -415,7 +414,7 @@ void show_listing(struct output *out, const struct listing *listing, struct sour
 			(size_t)snprintf(NULL, 0, "%jx",
 					 (uintmax_t)(part->code.address + part->code.size - 1)));
 	VECTOR_EACH(row, &listing->rows)
-		if (called_from(&view, row))
+		if (called_from(page, row))
 			page->second_title = "Calls";
 	page_heading(page, code->name, binary_label(listing->costs->profile, listing->binary), "");
 	show_hottest(page, listing);

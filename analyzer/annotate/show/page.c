@@ -154,11 +154,16 @@ static void write_cost(struct page *page, size_t column, const struct cost *cost
 	}
 }
 
+static const struct cost *whole_of_self(const struct page *page)
+{
+	return page->has_one_whole ? page->total : page->self;
+}
+
 void page_costs(struct page *page, const struct cost *self, const struct cost *second)
 {
 	for (size_t i = 0; i < page->costs->event_count; i++) {
 		skip(page, event_padding(page, i));
-		write_cost(page, i, self, page->self, false);
+		write_cost(page, i, self, whole_of_self(page), false);
 		if (page->second_title)
 			write_cost(page, i, second, page->total, true);
 	}
@@ -177,7 +182,8 @@ static bool reaches_limit(const struct page *page, const struct cost *costs,
 
 bool page_is_hot(const struct page *page, const struct cost *self, const struct cost *second)
 {
-	return reaches_limit(page, self, page->self) || reaches_limit(page, second, page->total);
+	return reaches_limit(page, self, whole_of_self(page)) ||
+	       reaches_limit(page, second, page->total);
 }
 
 static void write_share(struct output *out, const struct profile_event *event, struct cost cost)
@@ -211,12 +217,15 @@ void page_heading(struct page *page, const char *name, const char *binary, const
 		page_text(page, COLOUR_NONE, output_string(&line));
 		page_end_line(page);
 	}
-	if (page->second_title && page->total->period != page->self->period) {
-		page_format(page, COLOUR_DIM,
-			    "Below, Self is a percentage of that self cost, and %s of that total.",
-			    page->second_title);
-		page_end_line(page);
-	}
+	if (!page->second_title || page->total->period == page->self->period)
+		return;
+	page_format(
+		page, COLOUR_DIM,
+		page->has_one_whole
+			? "Below, both Self and %s are percentages of that total."
+			: "Below, Self is a percentage of that self cost, and %s of that total.",
+		page->second_title);
+	page_end_line(page);
 }
 
 static void write_title(struct page *page, const char *title)

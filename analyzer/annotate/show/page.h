@@ -23,10 +23,10 @@ struct page {
 	const struct page_options *options;
 	const struct stack_costs *costs;
 	struct source_cache *sources;
-	/* The wholes of the two columns that each event has. Without a title, there is no second.
-	 */
-	const struct cost *self, *total;
+	const struct cost *self, *total; /* of the function */
+	/* Each event has a column of self costs and, if this is set, one of shares of the total. */
 	const char *second_title;
+	bool has_one_whole; /* self costs too are shares of the total */
 
 	size_t used, blanks; /* in this line; blanks are owed until something follows them */
 };

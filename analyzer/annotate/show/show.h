@@ -14,6 +14,8 @@ void show_line_costs(struct output *out, const struct line_costs *lines,
 void show_hottest(struct page *page, const struct listing *listing);
 /* The mnemonic and operands, and the target by name. */
 void show_instruction(struct page *page, const struct row *row);
+/* The cost of what the instruction calls or is interrupted by; NULL if not worth showing. */
+const struct cost *called_from(const struct page *page, const struct row *row);
 void show_callee(struct page *page, const struct call *call);
 /* For -v: the samples at each exact address, their sum, and the file that the code is from. */
 void show_hits(struct page *page, const struct listing *listing);

@@ -137,7 +137,8 @@ static void show_file(struct view *view, const struct costed_line *first,
 	uint64_t context = first->file == lines->file ? OWN_CONTEXT : OTHER_CONTEXT;
 	uint32_t declared = length && first->file == function->file ? function->line : 0;
 	uint32_t ending = declared ? find_ending(file, declared, MAX(end[-1].line, declared)) : 0;
-	AUTO_FREE char *title = xasprintf("%s%s%s", *path ? path : "Without debug information",
+	const char *shown = file && file->path ? file->path : path;
+	AUTO_FREE char *title = xasprintf("%s%s%s", *shown ? shown : "Without debug information",
 					  source_doubt(file) ? " " : "", source_doubt(file) ?: "");
 
 	*view = (struct view){ view->page, lines, path, first, end, .named = lines->entry };
@@ -167,7 +168,7 @@ void show_line_costs(struct output *out, const struct line_costs *lines,
 {
 	const struct catalogue *catalogue = lines->catalogue;
 	struct view view = { { out, options, catalogue->costs, sources, lines->self, lines->total,
-			       "Total" },
+			       "Total", .has_one_whole = true },
 			     lines };
 	const struct costed_line *all = lines->lines.items;
 

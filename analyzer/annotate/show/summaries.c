@@ -89,9 +89,13 @@ static void show_hottest_calls(struct page *page, const struct listing *listing)
 {
 	AUTO_VECTOR ranking order = { 0 };
 
-	for (uint32_t i = 0; i < listing->calls.count; i++)
-		if (percent_of(listing->calls.items[i].cost->period, listing->total->period) >= 1)
-			VECTOR_PUSH(&order, { ~listing->calls.items[i].cost->period, i });
+	for (uint32_t i = 0; i < listing->calls.count; i++) {
+		const struct call *call = &listing->calls.items[i];
+
+		if (called_from(page, &listing->rows.items[call->row]) &&
+		    percent_of(call->cost->period, listing->total->period) >= 1)
+			VECTOR_PUSH(&order, { ~call->cost->period, i });
+	}
 	VECTOR_SORT_BY_KEY(&order);
 	if (order.count)
 		page_titles(page, "Hottest calls");

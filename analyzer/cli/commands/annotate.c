@@ -2,10 +2,11 @@
 
 #include "formats/perf/container.h"
 #include "formats/perf/files.h"
+#include "formats/read/pprof.h"
 
 enum {
 	USUAL_FUNCTIONS = 3,
-	USUAL_OBJDUMP_SECONDS = 30
+	USUAL_OBJDUMP_SECONDS = 10
 };
 
 static void free_settings(void *parsed)
@@ -63,7 +64,6 @@ static OPTION_SETTER(set_kcore)
 static const struct option_spec options[] = {
 	{ "symbol", 's', "NAME", "the function, in place of the first operand", set_text,
 	  AT(name) },
-	{ "symbols", 'S', "NAME", NULL, set_text, AT(name) },
 	{ "dsos", 'd', "NAMES", "look for the function only in these binaries", add_binaries,
 	  AT(binaries) },
 	{ "input", 'i', "FILE", NULL, add_word, AT(inputs) },
@@ -90,7 +90,7 @@ static const struct option_spec options[] = {
 	{ "disassembler-style", 'M', "STYLE", "objdump's -M, such as intel", set_text,
 	  AT(objdump.style) },
 	{ "objdump", 0, "PROGRAM", "the objdump to run", set_text, AT(objdump.program) },
-	{ "objdump-timeout", 0, "SECONDS", "stop objdump after this long (default 30)",
+	{ "objdump-timeout", 0, "SECONDS", "stop objdump after this long (default 10)",
 	  set_unsigned, AT(objdump.most_seconds) },
 	{ "kcore", 0, "PATH", "a copy of /proc/kcore, or the directory that holds it", set_kcore },
 	{ "format", 0, "FORMAT", "how to write the lines", set_choice, AT(format),
@@ -108,7 +108,7 @@ static const struct option_spec options[] = {
 /* A program is often named as one of its functions, so it is not enough that a file exists. */
 static bool is_input(const char *word)
 {
-	static const char *const endings[] = { ".data", ".pb.gz", ".pb", ".folded" };
+	static const char *const endings[] = { ".data", ".data.old", ".pb.gz", ".pb", ".folded" };
 	AUTO(input_close) struct input input = { 0 };
 	size_t length = strlen(word);
 	struct stat status;
@@ -123,7 +123,7 @@ static bool is_input(const char *word)
 		return true;
 
 	struct error *error = perf_open_input(&input, word);
-	bool is_recording = !error && perf_recognises(&input);
+	bool is_recording = !error && (perf_recognises(&input) || pprof_recognises(&input));
 
 	error_free(error);
 	return is_recording;
