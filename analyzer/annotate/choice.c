@@ -25,7 +25,7 @@ static const char *closing_bracket(const char *name, const char *open)
 	size_t depth = 0;
 
 	for (const char *at = open; *at; at++) {
-		if (*open == '<' && (*at == '<' || *at == '>') &&
+		if (*open == '<' && at > open && (*at == '<' || *at == '>') &&
 		    (at[-1] == '-' || at[-1] == '=' || follows_operator(name, at)))
 			continue;
 		depth += (*at == *open) - (*at == close);
@@ -57,9 +57,25 @@ static void write_without_lists(struct output *out, const char *name, const char
 	}
 }
 
+/* Rust's "<T as Trait>::f" is "T::f", as its callers write it. The caller frees the result. */
+static char *without_trait(const char *name)
+{
+	const char *end = *name == '<' ? closing_bracket(name, name) : NULL;
+
+	for (const char *at = name + 1; end && at < end; at++) {
+		if (!strncmp(at, " as ", strlen(" as ")))
+			return xasprintf("%.*s%s", (int)(at - name - 1), name + 1, end + 1);
+		if (*at == '<')
+			at = closing_bracket(name, at) ?: end;
+	}
+	return xstrdup(name);
+}
+
 void write_short_name(struct output *out, const char *name)
 {
-	write_without_lists(out, name, "<...>");
+	AUTO_FREE char *method = without_trait(name);
+
+	write_without_lists(out, method, "<...>");
 }
 
 static bool ends_with_component(const char *name, const char *wanted)
@@ -82,8 +98,11 @@ static enum match match_whole_name(const char *name, const char *wanted)
 
 	if (!strcmp(source.bytes, wanted) || !strcmp(stem, wanted))
 		return MATCH_PLAIN;
-	write_without_lists(&bare, stem, "");
-	return ends_with_component(stem, wanted) ||
+
+	AUTO_FREE char *method = without_trait(stem);
+
+	write_without_lists(&bare, method, "");
+	return ends_with_component(stem, wanted) || ends_with_component(method, wanted) ||
 			       ends_with_component(output_string(&bare), wanted)
 		       ? MATCH_UNQUALIFIED
 		       : MATCH_NONE;

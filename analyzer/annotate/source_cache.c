@@ -10,7 +10,8 @@ static bool has_room(const struct source_cache *cache)
 	return cache->bytes_read < MOST_SOURCE_BYTES;
 }
 
-const struct source_file *source_cache_file(struct source_cache *cache, const char *path)
+const struct source_file *source_cache_file(struct source_cache *cache, const char *path,
+					    uint32_t line)
 {
 	string_id id = cache->options ? string_pool_add(&cache->paths, path) : 0;
 
@@ -25,12 +26,18 @@ const struct source_file *source_cache_file(struct source_cache *cache, const ch
 		cache->bytes_read += file.contents.size;
 		VECTOR_PUSH(&cache->files, file);
 	}
-	return id ? &cache->files.items[id - 1] : NULL;
+	if (!id)
+		return NULL;
+
+	struct source_file *file = &cache->files.items[id - 1];
+
+	file->is_too_short |= line > file->lines.count;
+	return file;
 }
 
 const char *source_cache_line(struct source_cache *cache, const char *path, uint32_t line)
 {
-	const struct source_file *file = source_cache_file(cache, path);
+	const struct source_file *file = source_cache_file(cache, path, line);
 
 	return file ? source_file_line(file, line) : NULL;
 }
@@ -52,5 +59,11 @@ const char *source_doubt(const struct source_file *file)
 		[SOURCE_ABSENT] = "was not found",
 	};
 
-	return file ? doubts[file->state] : NULL;
+	if (!file)
+		return NULL;
+	if (file->state == SOURCE_ABSENT && file->log.failure)
+		return "could not be read";
+	if (file->state < SOURCE_DIFFERS && file->is_too_short)
+		return "has fewer lines than what was compiled, so it differs";
+	return doubts[file->state];
 }

@@ -13,8 +13,12 @@ struct source_cache {
 	size_t bytes_read;
 };
 
-/* Good until the next call. NULL if no files are read, or the path is NULL or empty. */
-const struct source_file *source_cache_file(struct source_cache *cache, const char *path);
+/*
+ * Good until the next call. NULL if no files are read, or the path is NULL or empty. `line` is one
+ * that the file should have.
+ */
+const struct source_file *source_cache_file(struct source_cache *cache, const char *path,
+					    uint32_t line);
 /* NULL if it cannot be had. */
 const char *source_cache_line(struct source_cache *cache, const char *path, uint32_t line);
 void source_cache_free(struct source_cache *cache);

@@ -183,6 +183,11 @@ void source_file_find(struct source_file *file, const char *recorded, struct sou
 	if (file->state == SOURCE_ABSENT)
 		return;
 
+	/* Compilers also take a carriage return alone for the end of a line. */
+	if (!memchr(file->contents.bytes, '\n', file->contents.size))
+		for (char *at = file->contents.bytes; (at = strchr(at, '\r'));)
+			*at = '\n';
+
 	struct lines lines = lines_over(file->contents.bytes, file->contents.size);
 
 	for (const char *line; (line = lines_next(&lines, NULL));)

@@ -26,7 +26,8 @@ enum source_state {
 
 struct source_file {
 	enum source_state state;
-	const char *path; /* where it was found */
+	bool is_too_short; /* for a line that has been asked for */
+	const char *path;  /* where it was found */
 	struct search_log log;
 	struct file_contents contents;
 	VECTOR(const char *) lines;

@@ -187,6 +187,13 @@ def test_names(perfmill, names, tmp_path, words, expected):
     assert perfmill("annotate", *words).out.startswith(expected + "  in app\n")
 
 
+@pytest.mark.parametrize("name", ["go", "Wheel::go", "app::Wheel::go", "Wheel<T>::go"])
+def test_a_method_of_a_trait_goes_by_its_type(perfmill, tmp_path, name):
+    method = "_ZN43_$LT$app..Wheel$LT$T$GT$$u20$as$u20$Run$GT$2go17h0123456789abcdefE"
+    recording_of_stacks(tmp_path, {method: 1, "Wheel::gone": 1}).write(tmp_path / "perf.data")
+    assert perfmill("annotate", name).out.startswith("<app::Wheel<T> as Run>::go  in app\n")
+
+
 def test_a_name_that_is_ambiguous_or_absent(perfmill, names):
     result = perfmill("annotate", "parse_", status=2)
     assert not result.out and "matches 2 functions" in result.err
@@ -295,6 +302,16 @@ def test_a_changed_source_is_told_by_its_date(perfmill, sources):
     result = perfmill("annotate", "work")
     assert "main.c is newer than the binary" in result.err and "mix.h" not in result.err
     assert re.search(r"main.c:6\? .*in the loop \*/\?\[2J\n", result.out)
+
+
+def test_an_older_source_is_told_by_its_length(perfmill, sources):
+    path = sources("gcc", "-gdwarf-4") / "main.c"
+    for text, is_whole in (MAIN.replace("\n", "\r"), True), (HEADER, False):
+        path.write_bytes(text.encode())
+        os.utime(path, (1, 1))
+        result = perfmill("annotate", "work")
+        assert ("in the loop" in result.out) == is_whole
+        assert ("main.c has fewer lines" in result.err) == ("c:6?" in result.out) != is_whole
 
 
 def test_a_checksum_overrules_the_date(perfmill, sources):

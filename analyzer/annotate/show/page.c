@@ -70,7 +70,7 @@ void page_source(struct page *page, enum colour colour, const char *text, bool k
 
 void page_place(struct page *page, enum colour colour, const char *file, uint32_t line)
 {
-	const struct source_file *source = source_cache_file(page->sources, file);
+	const struct source_file *source = source_cache_file(page->sources, file, line);
 	AUTO_OUTPUT struct output place = { 0 };
 
 	output_text(&place, path_base_name(file));
@@ -79,7 +79,7 @@ void page_place(struct page *page, enum colour colour, const char *file, uint32_
 		output_unsigned(&place, line);
 	}
 	page_text(page, colour, output_string(&place));
-	if (source && (source->state == SOURCE_NEWER || source->state == SOURCE_DIFFERS))
+	if (source_doubt(source) && source->state != SOURCE_ABSENT)
 		page_text(page, COLOUR_YELLOW, "?");
 }
 

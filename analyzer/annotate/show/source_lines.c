@@ -132,7 +132,7 @@ static void show_file(struct view *view, const struct costed_line *first,
 	const struct line_costs *lines = view->lines;
 	const struct catalogue_entry *function = &lines->catalogue->entries.items[lines->entry];
 	const char *path = catalogue_text(lines->catalogue, first->file);
-	const struct source_file *file = source_cache_file(view->page.sources, path);
+	const struct source_file *file = source_cache_file(view->page.sources, path, end[-1].line);
 	uint64_t length = file ? file->lines.count : 0;
 	uint64_t context = first->file == lines->file ? OWN_CONTEXT : OTHER_CONTEXT;
 	uint32_t declared = length && first->file == function->file ? function->line : 0;
