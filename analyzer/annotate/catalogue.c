@@ -71,8 +71,6 @@ static void join_cold_parts(struct catalogue *catalogue)
 {
 	AUTO_SET SET(struct hot_part) parts = { 0 };
 
-	if (!catalogue->entries.items)
-		return;
 	VECTOR_EACH(entry, &catalogue->entries) {
 		struct hot_part key = { entry->binary, entry->linkage_name, entry->owner };
 		struct hot_part *part = SET_ENTRY(&parts, &key, entry);
@@ -80,6 +78,8 @@ static void join_cold_parts(struct catalogue *catalogue)
 		if (part->entry != entry->owner)
 			part->entry = NO_ENTRY;
 	}
+	if (!parts.items)
+		return;
 	VECTOR_EACH(entry, &catalogue->entries) {
 		const char *name = catalogue_text(catalogue, entry->linkage_name);
 		size_t length = length_without_cold(name);

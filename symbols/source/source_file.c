@@ -180,7 +180,7 @@ void source_file_find(struct source_file *file, const char *recorded, struct sou
 		try_path(&finder, "", recorded);
 	if (file->state > SOURCE_NEWER && has_detours)
 		try_path(&finder, "", plain);
-	if (file->state == SOURCE_ABSENT)
+	if (!file->contents.bytes)
 		return;
 
 	/* Compilers also take a carriage return alone for the end of a line. */
