@@ -10,6 +10,8 @@ static const double STARTING_WEIGHT = 400;
  */
 static const double FEWEST_REFERENCE_SAMPLES = 30, LEAST_OTHER_SHARE = 0.35;
 static const double SHIFT_RISK = 0.01;
+/* For asking whose a change is, once it has been shown. */
+static const double ATTRIBUTION_RISK = 0.05;
 enum {
 	REWEIGHTINGS = 4
 };
@@ -151,8 +153,8 @@ static void fit_reference(struct gauge *gauge, double *const *self_costs, size_t
 
 	estimate_bound(&shift, SHIFT_RISK);
 	gauge->speed_ratio = shift.ratio;
-	gauge->corrects = !gauge->relative && shift.low <= 1 && shift.high >= 1 &&
-			  isfinite(shift.freedom) &&
+	gauge->steady = shift.low <= 1 && shift.high >= 1;
+	gauge->corrects = !gauge->relative && gauge->steady && isfinite(shift.freedom) &&
 			  MIN(shift.mean[SIDE_BASE], shift.mean[SIDE_NEW]) >=
 				  FEWEST_REFERENCE_SAMPLES * runs->quantum;
 }
@@ -167,7 +169,7 @@ void gauge_init(struct gauge *gauge, const struct runs *runs, double *const *sel
 		.references = xcalloc(runs->count, sizeof(double)),
 		.wholes = xcalloc(runs->count, sizeof(double)),
 		.speed_ratio = 1,
-		.scratch = xcalloc(2 * runs->count, sizeof(double)),
+		.scratch = xcalloc(3 * runs->count, sizeof(double)),
 	};
 	for (size_t run = 0; run < runs->count; run++)
 		for (size_t item = 0; item < item_count; item++)
@@ -183,6 +185,32 @@ void gauge_free(struct gauge *gauge)
 	free(gauge->references);
 	free(gauge->wholes);
 	free(gauge->scratch);
+}
+
+/* Redoes the division by `references` with the power that the cost follows. */
+static void apply_elasticity(const struct gauge *gauge, const struct amount *costs,
+			     struct series *series, const double *references)
+{
+	const struct runs *runs = gauge->runs;
+	double *values = gauge->scratch, *divisors = gauge->scratch + 2 * runs->count;
+	double mean = mean_of_sides(runs, references), from_reference = series->from_reference;
+	double shift =
+		log(side_mean(runs, references, SIDE_NEW) / side_mean(runs, references, SIDE_BASE));
+	struct elasticity fit = { .exponent = 1 };
+
+	/* A wrong exponent looks like noise, which makes the first fit too timid. */
+	for (int round = 0; round < 2; round++) {
+		fit = fit_elasticity(series, references, fit.exponent);
+		for (size_t run = 0; run < runs->count; run++) {
+			values[run] = costs[run].value;
+			divisors[run] = pow(references[run] / mean, fit.exponent);
+		}
+		series->quantum = runs->quantum;
+		divide_series(runs, series, values, divisors);
+		series->from_reference = from_reference * fit.exponent * fit.exponent;
+		series->spent_freedom = fit.measured;
+	}
+	series->from_fit = fit.variance * shift * shift;
 }
 
 /*
@@ -205,8 +233,13 @@ static double correct_series(const struct gauge *gauge, const struct amount *cos
 	if (other < FEWEST_REFERENCE_SAMPLES * runs->quantum ||
 	    !divide_series(runs, series, values, others))
 		return 0;
+
+	double own = mean_of_sides(runs, values);
+
 	/* The reference has sampling noise of its own. */
-	series->from_reference = mean_of_sides(runs, values) / other;
+	series->from_reference = own / other;
+	if (gauge->corrects && own >= FEWEST_REFERENCE_SAMPLES * runs->quantum)
+		apply_elasticity(gauge, costs, series, others);
 	return other / mean_of_sides(runs, gauge->references);
 }
 
@@ -232,6 +265,9 @@ struct change gauge_change(const struct gauge *gauge, const struct amount *costs
 		change.cost[side] = side_mean(runs, gauge->scratch, side);
 	if (!runs->of_side[SIDE_BASE])
 		return change;
+	if (gauge->whole > 0)
+		plain.share = corrected.share =
+			(change.cost[SIDE_BASE] + change.cost[SIDE_NEW]) / 2 / gauge->whole;
 	change.estimate = estimate_series(&plain);
 	estimate_bound(&change.estimate, risk);
 	change.direction = direction_of(&change.estimate);
@@ -253,6 +289,10 @@ struct change gauge_change(const struct gauge *gauge, const struct amount *costs
 		change.direction = agrees ? direction_of(&estimate) : WITHIN_NOISE;
 		change.estimate = estimate;
 		change.corrected = true;
+	} else if (gauge->steady && !gauge->relative) {
+		/* The rest has not moved, so no test of the whole would catch what slips through.
+		 */
+		estimate_bound(&estimate, MAX(risk, ATTRIBUTION_RISK));
 	}
 	change.stands_out = change.direction && change.direction == direction_of(&estimate);
 	return change;

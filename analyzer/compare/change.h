@@ -14,8 +14,8 @@ struct gauge {
 	double *wholes;	    /* by run */
 	double whole;	    /* their mean, which is 100% where `relative` */
 	double speed_ratio; /* of the new runs' references to the base's */
-	/* That ratio is within the noise seen between runs, so the machine is held to account. */
-	bool corrects;
+	bool steady;	    /* that ratio is within noise */
+	bool corrects;	    /* and the noise was measured, so the machine is held to account */
 	double *scratch;
 };
 

@@ -7,6 +7,12 @@
 static const double SELF_RISK = 0.7, TOTAL_RISK = 0.2;
 /* The totals along a stack rise and fall together, so a deep one is only this many chances. */
 static const double INDEPENDENT_DEPTH = 4;
+/* A function claims risk by its share; below HOT_SHARE by less, down to LEAST_CLAIM of that. */
+static const double HOT_SHARE = 0.1, LEAST_CLAIM = 0.1;
+/* Real noise has longer tails than the model's, so a function gets at most twice its claim. */
+static const double FEWEST_CLAIMS = 0.5;
+/* One run a side cannot show that a function is steady, however hot it is. */
+static const double MOST_LONE_RISK = 0.07;
 
 const char *item_binary(const struct comparison *comparison, item_id item)
 {
@@ -31,20 +37,55 @@ bool item_matches(const struct comparison *comparison, item_id item,
 	return name_pattern_matches(pattern, stem);
 }
 
-/* Bonferroni's correction, weighted by cost: ten thousand tiny functions cost a hot one no power.
- */
+/* A small function can matter only by a large change, which shows at a small risk too. */
+static double claim_of(double share)
+{
+	return share * MIN(MAX(share / HOT_SHARE, LEAST_CLAIM), 1);
+}
+
+static double whole_of_runs(const struct comparison *comparison)
+{
+	double whole = 0;
+
+	for (size_t run = 0; run < comparison->runs.count; run++)
+		whole += comparison->gauge.wholes[run];
+	return whole;
+}
+
+static double sum_claims(const struct comparison *comparison)
+{
+	double whole = whole_of_runs(comparison), claims = 0;
+
+	for (item_id item = 1; item < item_count(comparison) && whole > 0; item++) {
+		double cost = 0;
+
+		for (size_t run = 0; run < comparison->runs.count; run++)
+			cost += comparison->self[run][item];
+		claims += claim_of(cost / whole);
+	}
+	return claims;
+}
+
+/* Bonferroni's correction, weighted: ten thousand tiny functions cost a hot one no power. */
 static double risk_for(const struct comparison *comparison, enum measure measure,
 		       const struct amount *costs)
 {
-	double cost = 0, whole = 0, part = SELF_RISK;
+	double cost = 0, per_claim = SELF_RISK / MAX(comparison->claims, FEWEST_CLAIMS);
 
-	for (size_t run = 0; run < comparison->runs.count; run++) {
+	for (size_t run = 0; run < comparison->runs.count; run++)
 		cost += costs[run].value;
-		whole += comparison->gauge.wholes[run];
-	}
+
+	double claim = claim_of(cost > 0 ? MIN(cost / whole_of_runs(comparison), 1) : 1);
+	double part = MIN(per_claim * claim, SELF_RISK);
+
+	/* Without hot functions self costs leave risk unspent, and it is totals that show changes.
+	 */
 	if (measure == MEASURE_TOTAL)
-		part = TOTAL_RISK / MIN(MAX(comparison->depth, 1), INDEPENDENT_DEPTH);
-	return (1 - comparison->policy->confidence) * part * (cost > 0 ? MIN(cost / whole, 1) : 1);
+		part = claim * (TOTAL_RISK + SELF_RISK - per_claim * comparison->claims) /
+		       MIN(MAX(comparison->depth, 1), INDEPENDENT_DEPTH);
+	if (comparison->runs.count <= SIDE_COUNT)
+		part = MIN(part, MOST_LONE_RISK);
+	return (1 - comparison->policy->confidence) * part;
 }
 
 struct change keyed_change(const struct comparison *comparison, enum measure measure,
@@ -170,6 +211,7 @@ void compare_runs(struct comparison *comparison)
 		   comparison->policy->relative);
 	comparison->total = tally_totals(comparison, comparison->omissions);
 	comparison->depth = mean_depth(comparison);
+	comparison->claims = sum_claims(comparison);
 	comparison->program = total_change(comparison, comparison->total, 0);
 	comparison->changes = xcalloc(item_count(comparison), sizeof(*comparison->changes));
 	for (item_id item = 1; item < item_count(comparison); item++) {

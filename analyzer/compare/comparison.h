@@ -15,7 +15,8 @@ struct comparison {
 	bool *ignores_used; /* by the policy's patterns */
 	double **self;	    /* by run and item */
 	struct amount **total;
-	double depth; /* the functions in an average stack */
+	double depth;  /* the functions in an average stack */
+	double claims; /* of all self costs, to the risk of a false alarm */
 	struct change program;
 	struct change (*changes)[MEASURE_COUNT]; /* by item */
 };

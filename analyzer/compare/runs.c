@@ -2,9 +2,9 @@
 
 #include <math.h>
 
+#include "analyzer/compare/periods.h"
 #include "analyzer/load/events.h"
 #include "base/parallel.h"
-#include "base/sort.h"
 
 struct loading {
 	const struct runs_request *request;
@@ -64,109 +64,6 @@ static void keep_event(void *context, size_t index, UNUSED unsigned worker)
 				  !(profile_leaf(profile, i)->flags & FRAME_INLINED);
 	run->scale = run->cost > 0 ? pow(10, -(double)profile->events.items[0].decimals) : 1;
 	run->samples_guessed = run->cost > 0 && profile->events.items[0].counts_unknown;
-}
-
-static uint64_t greatest_divisor(uint64_t a, uint64_t b)
-{
-	while (b) {
-		uint64_t rest = a % b;
-
-		a = b;
-		b = rest;
-	}
-	return a;
-}
-
-/* The period of one sample, where there are only weights. In doubt it errs on the large side. */
-static double guess_period(const struct run *run)
-{
-	enum {
-		SHORTEST_CLOCK_PERIOD = 10000,
-		WEIGHTS_THAT_PROVE_A_DIVISOR = 8,
-		MANY_STACKS = 32,
-		MANY_SAMPLES = 200000,
-		MOST_SAMPLES = 10000000,
-	};
-	const struct profile *profile = &run->profile;
-	AUTO_VECTOR VECTOR(uint64_t) weights = { 0 };
-	uint64_t divisor = 0, distinct = 1;
-
-	if (profile->events.items[0].fixed_period)
-		return (double)profile->events.items[0].fixed_period;
-	VECTOR_EACH(sample, &profile->samples) {
-		divisor = greatest_divisor(sample->period, divisor);
-		if (sample->period)
-			VECTOR_PUSH(&weights, sample->period);
-	}
-	if (!weights.count)
-		return 1;
-	VECTOR_SORT_BY_KEY(&weights);
-	for (size_t i = 1; i < weights.count; i++)
-		distinct += weights.items[i] != weights.items[i - 1];
-	/* A lone weight is its own divisor, which says something only if it is round. */
-	if (distinct == 1)
-		divisor = greatest_divisor(divisor, 1000000);
-	if (divisor > 1 && run->cost / (double)divisor <= MOST_SAMPLES &&
-	    (divisor >= SHORTEST_CLOCK_PERIOD || distinct >= WEIGHTS_THAT_PROVE_A_DIVISOR))
-		return (double)divisor;
-	if (!profile->events.items[0].decimals &&
-	    run->cost <= (weights.count < MANY_STACKS ? MOST_SAMPLES : MANY_SAMPLES))
-		return 1;
-	/* Over a quarter of the stacks in a real profile are seen just once. */
-	uint64_t quartile = weights.items[weights.count / 4];
-
-	return (double)quartile;
-}
-
-static bool holds_counts(const struct run *run)
-{
-	return run->samples_guessed && !run->event && run->cost == run->samples;
-}
-
-/* Counts cannot be set against nanoseconds, so take them as sampled like the other runs. */
-static void weigh_counts(struct runs *runs)
-{
-	double cost = 0, samples = 0, weighed = 0;
-
-	VECTOR_EACH(run, runs) {
-		if (!holds_counts(run)) {
-			cost += run->cost;
-			samples += run->samples;
-			weighed++;
-		}
-	}
-	if (!(samples > 0 && cost > 100 * samples))
-		return;
-	VECTOR_EACH(run, runs) {
-		/* It must be nearer to the others' samples than to their weights. */
-		if (holds_counts(run) && run->cost * weighed < sqrt(cost * samples)) {
-			run->scale = cost / samples;
-			run->cost *= run->scale;
-			runs->rescaled = true;
-		}
-	}
-}
-
-static void settle_costs(struct runs *runs, double sample_period)
-{
-	double cost[SIDE_COUNT] = { 0 }, samples[SIDE_COUNT] = { 0 };
-
-	VECTOR_EACH(run, runs) {
-		if (run->samples_guessed)
-			run->samples = run->cost / (sample_period > 0 ? sample_period / run->scale
-								      : guess_period(run));
-		run->cost *= run->scale;
-	}
-	weigh_counts(runs);
-	VECTOR_EACH(run, runs) {
-		cost[run->side] += run->cost;
-		samples[run->side] += run->samples;
-	}
-	for (enum side side = 0; side < SIDE_COUNT; side++)
-		if (samples[side] > 0)
-			runs->quantum = MAX(runs->quantum, cost[side] / samples[side]);
-	if (!(runs->quantum > 0))
-		runs->quantum = 1;
 }
 
 static struct error *load_all(struct loading *loading)

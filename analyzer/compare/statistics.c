@@ -5,17 +5,20 @@
 /* These were set on the tuning programs of `make accuracy`. */
 
 /* The assumed dispersion weighs as much as the measured one, within these degrees of freedom. */
-static const double LEAST_FREEDOM = 3, MOST_ASSUMED_FREEDOM = 8;
+static const double LEAST_FREEDOM = 3, MOST_ASSUMED_FREEDOM = 4;
 /* Relative deviation between runs: usual, and added for a lone run, which may be an outlier. */
-static const double USUAL_DEVIATION = 0.015, LONE_DEVIATION = 0.115;
+static const double USUAL_DEVIATION = 0.025, LONE_DEVIATION = 0.113;
 static const double SPEED_DEVIATION = 0.03;
 /* The kernel's work can be a hundred times the usual in one run, so a lone run proves nothing. */
 static const double ERRATIC_DEVIATION = 0.05, LONE_ERRATIC_DEVIATION = 0.5;
 /* Rare work comes in bursts of samples, so a lone run has more variance than its count says. */
-static const double LONE_BURST = 3;
+static const double LONE_BURST = 3, RARE_SHARE = 0.05;
 
 /* The noise of very unsteady functions has long tails, and causes most false alarms. */
 static const double TOLERATED_DOUBT = 3, MOST_CAUTION = 5;
+
+/* On a busy machine arithmetic hardly slows, and code that waits for memory slows the most. */
+static const double EXPONENT_DEVIATION = 0.7, LARGEST_EXPONENT = 4;
 
 static const double WANTED_POWER = 0.8;
 /* For advice before any noise has been measured. */
@@ -68,6 +71,7 @@ static double assumed_dispersion(const struct series *series, double samples)
 	double loneliness = 1 / (fewest * fewest * fewest);
 	double variance =
 		USUAL_DEVIATION * USUAL_DEVIATION + LONE_DEVIATION * LONE_DEVIATION * loneliness;
+	double burst = LONE_BURST * loneliness * RARE_SHARE / MAX(series->share, RARE_SHARE);
 
 	if (series->erratic)
 		variance += ERRATIC_DEVIATION * ERRATIC_DEVIATION + LONE_ERRATIC_DEVIATION *
@@ -75,7 +79,7 @@ static double assumed_dispersion(const struct series *series, double samples)
 									    loneliness * loneliness;
 	if (series->uncorrected)
 		variance += SPEED_DEVIATION * SPEED_DEVIATION;
-	return (1 + series->from_reference + LONE_BURST * loneliness + variance * samples) /
+	return (1 + series->from_reference + burst + variance * samples) /
 	       (1 + series->from_reference);
 }
 
@@ -99,19 +103,60 @@ struct estimate estimate_series(const struct series *series)
 			freedom += (double)count - 1;
 	}
 
+	freedom -= series->spent_freedom;
+
 	double base = estimate.mean[SIDE_BASE], new = estimate.mean[SIDE_NEW];
 	double assumed = assumed_dispersion(series, (base + new) / 2 / series->quantum);
+	double measured = freedom > 0 ? excess / freedom : 0;
 	/* A function that has shown itself unsteady is not one that the assumption is about. */
-	double doubt = freedom > 0 ? MAX(1, excess / freedom / assumed) : 1;
+	double doubt = MAX(1, measured / assumed);
 	double weight = assumed_freedom(freedom) / (doubt * doubt);
 
 	estimate.sampling_variance = quantum * (base / (double)series->runs[SIDE_NEW] +
 						new / (double)series->runs[SIDE_BASE]);
-	estimate.dispersion = MAX(1, (weight * assumed + excess) / (weight + freedom));
+	/* The assumption may add to the noise that was seen, but never talks it down. */
+	estimate.dispersion =
+		MAX(MAX(1, measured), (weight * assumed + excess) / (weight + freedom));
+	if (estimate.sampling_variance > 0)
+		estimate.dispersion += series->from_fit * base * new / estimate.sampling_variance;
 	estimate.freedom = freedom > 0 ? MAX(weight + freedom, LEAST_FREEDOM) : INFINITY;
 	estimate.caution =
 		series->uncorrected ? 1 : MIN(MAX(doubt / TOLERATED_DOUBT, 1), MOST_CAUTION);
 	return estimate;
+}
+
+/*
+ * A regression within each side, so that the change itself has no say, and drawn towards 1 as far
+ * as the runs leave it open.
+ */
+struct elasticity fit_elasticity(const struct series *series, const double *references,
+				 double applied)
+{
+	struct estimate estimate = estimate_series(series);
+	const double *values = series->values;
+	double squares = 0, products = 0;
+
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		size_t count = series->runs[side];
+		double centre = mean_of(references, count), mean = estimate.mean[side];
+		double precision = mean / (estimate.dispersion * series->quantum *
+					   (1 + series->from_reference));
+
+		for (size_t i = 0; i < count && mean > 0; i++) {
+			double slowness = references[i] / centre - 1;
+
+			squares += precision * slowness * slowness;
+			products += precision * slowness *
+				    (values[i] / mean - 1 + (applied - 1) * slowness);
+		}
+		values += count;
+		references += count;
+	}
+
+	double variance = 1 / (squares + 1 / (EXPONENT_DEVIATION * EXPONENT_DEVIATION));
+
+	return (struct elasticity){ MIN(MAX(1 + products * variance, 0), LARGEST_EXPONENT),
+				    variance, squares * variance };
 }
 
 double estimate_error(const struct estimate *estimate)

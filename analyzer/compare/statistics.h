@@ -18,12 +18,14 @@ enum side {
 struct series {
 	const double *values;
 	size_t runs[SIDE_COUNT];
-	double quantum; /* the cost that one sample stands for */
-	/* The variance that dividing by a reference added, as a multiple of the sampling variance.
-	 */
-	double from_reference;
-	bool uncorrected; /* the values also vary with the machine's speed */
-	bool erratic;	  /* the work depends on what else the machine does, as the kernel's does */
+	double quantum;	       /* the cost that one sample stands for */
+	double from_reference; /* variance added by dividing, as a multiple of the sampling variance
+				*/
+	double from_fit;       /* relative variance that a fitted exponent adds to the change */
+	double spent_freedom;  /* on that fit */
+	double share;	       /* of the whole program */
+	bool uncorrected;      /* the values also vary with the machine's speed */
+	bool erratic; /* the work depends on what else the machine does, as the kernel's does */
 };
 
 struct estimate {
@@ -49,6 +51,15 @@ static inline double estimate_change(const struct estimate *estimate)
 double estimate_error(const struct estimate *estimate);
 /* The change in standard errors, on a scale where equal ratios count equally. */
 double estimate_score(const struct estimate *estimate);
+
+/* How a cost follows the machine's speed: as the reference to this power. */
+struct elasticity {
+	double exponent, variance;
+	double measured; /* from 0, if the exponent is only assumed, to 1 */
+};
+/* `series` has been divided by the references, which are above zero, to the power `applied`. */
+struct elasticity fit_elasticity(const struct series *series, const double *references,
+				 double applied);
 
 /* The smallest relative increase whose interval would have left out zero. */
 double smallest_increase(const struct estimate *estimate);

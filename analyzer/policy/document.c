@@ -192,8 +192,21 @@ static bool is_key(const char *typed, const char *name)
 	return *typed == *name;
 }
 
+static const struct key *key_guessed_at(const char *typed, const struct key *keys)
+{
+	for (const struct key *key = keys; key->name; key++) {
+		AUTO_FREE char *guesses = xstrdup(key->guesses ?: "");
+
+		for (char *rest = guesses; rest;)
+			if (is_key(typed, strsep(&rest, " ")))
+				return key;
+	}
+	return NULL;
+}
+
 static struct error *unknown_key(const char *typed, const struct key *keys)
 {
+	const struct key *meant = key_guessed_at(typed, keys);
 	struct suggestion suggestion = { typed };
 	AUTO_OUTPUT struct output known = { 0 };
 
@@ -201,8 +214,9 @@ static struct error *unknown_key(const char *typed, const struct key *keys)
 		suggestion_offer(&suggestion, key->name);
 		output_format(&known, "%s%s", key == keys ? "" : ", ", key->name);
 	}
-	if (suggestion.best)
-		return error_new("unknown key '%s'; did you mean '%s'?", typed, suggestion.best);
+	if (meant || suggestion.best)
+		return error_new("unknown key '%s'; did you mean '%s'?", typed,
+				 meant ? meant->name : suggestion.best);
 	return error_new("unknown key '%s'; the keys here are %s", typed, output_string(&known));
 }
 

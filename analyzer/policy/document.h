@@ -22,6 +22,7 @@ struct key {
 	const char *name; /* NULL ends a table */
 	node_reader *read;
 	size_t offset;
+	const char *guesses; /* other words that people try for it, between spaces; or NULL */
 };
 
 /* Set `path` and `text` first. An empty text has no root. */

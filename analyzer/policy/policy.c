@@ -147,20 +147,28 @@ static NODE_READER(read_some_patterns)
 	return NULL;
 }
 
+static const char INCREASE_GUESSES[] =
+	"limit threshold tolerance max-change max-regression max-slowdown maximum-increase max-increase-percent min-effect";
+static const char BUDGET_GUESSES[] =
+	"max max-share max-percent max-time max-count max-samples max-cost max-self max-total share time";
+
 static const struct key limit_keys[] = {
-	{ "max-increase", read_max_increase, offsetof(struct rule, limits) },
-	{ "budget", read_quantity, offsetof(struct rule, limits.budget) },
+	{ "max-increase", read_max_increase, offsetof(struct rule, limits), INCREASE_GUESSES },
+	{ "budget", read_quantity, offsetof(struct rule, limits.budget), BUDGET_GUESSES },
 	{ 0 },
 };
 
 static const struct key rule_keys[] = {
-	{ "function", read_some_patterns, offsetof(struct rule, functions) },
-	{ "binary", read_some_patterns, offsetof(struct rule, binaries) },
-	{ "measure", read_measure, offsetof(struct rule, measure) },
-	{ "max-increase", read_max_increase, offsetof(struct rule, limits) },
-	{ "budget", read_quantity, offsetof(struct rule, limits.budget) },
-	{ "optional", read_boolean, offsetof(struct rule, optional) },
-	{ "name", read_text, offsetof(struct rule, title) },
+	{ "function", read_some_patterns, offsetof(struct rule, functions),
+	  "symbol symbols sym func fn match pattern glob regex" },
+	{ "binary", read_some_patterns, offsetof(struct rule, binaries),
+	  "binaries dso dsos library lib module object" },
+	{ "measure", read_measure, offsetof(struct rule, measure),
+	  "cost metric on kind type scope self total children inclusive" },
+	{ "max-increase", read_max_increase, offsetof(struct rule, limits), INCREASE_GUESSES },
+	{ "budget", read_quantity, offsetof(struct rule, limits.budget), BUDGET_GUESSES },
+	{ "optional", read_boolean, offsetof(struct rule, optional), "required allow-missing" },
+	{ "name", read_text, offsetof(struct rule, title), "title label description id" },
 	{ 0 },
 };
 
@@ -215,29 +223,59 @@ static NODE_READER(read_total)
 	return NULL;
 }
 
+static struct error *add_rename(struct document *document, const yaml_node_t *node,
+				struct policy *policy, struct rename rename)
+{
+	rename.line = node->start_mark.line + 1;
+	if (policy->renames.count == MOST_RULES)
+		return located(document, node, error_new("more than 1,000 renames"));
+	VECTOR_EACH(earlier, &policy->renames)
+		if (!strcmp(earlier->from, rename.from))
+			return located(document, node,
+				       error_new("'%s' is renamed twice", rename.from));
+	VECTOR_PUSH(&policy->renames, rename);
+	return NULL;
+}
+
+/* Just 'from' and 'to', or 'old' and 'new', spell out one rename: they are not two functions. */
+static bool read_spelt_rename(struct document *document, const yaml_node_t *node,
+			      struct rename *rename)
+{
+	static const struct key keys[] = {
+		{ "from", read_text, offsetof(struct rename, from) },
+		{ "old", read_text, offsetof(struct rename, from) },
+		{ "to", read_text, offsetof(struct rename, to) },
+		{ "new", read_text, offsetof(struct rename, to) },
+		{ 0 },
+	};
+
+	if (node->data.mapping.pairs.top - node->data.mapping.pairs.start != 2)
+		return false;
+
+	struct error *mismatch = read_keys(document, node, keys, rename);
+	bool fits = !mismatch && rename->from && rename->to;
+
+	error_free(mismatch);
+	return fits;
+}
+
 static NODE_READER(read_rename_pairs)
 {
-	struct policy *policy = target;
+	struct rename rename = { 0 };
 
 	if (node->type != YAML_MAPPING_NODE)
 		return located(document, node, error_new("expected 'old_name: new_name' lines"));
+	if (read_spelt_rename(document, node, &rename))
+		return add_rename(document, node, target, rename);
 	for (const yaml_node_pair_t *pair = node->data.mapping.pairs.start;
 	     pair < node->data.mapping.pairs.top; pair++) {
 		const yaml_node_t *from, *to;
-		struct rename rename;
 
 		TRY(visit_node(document, pair->key, &from));
 		TRY(visit_node(document, pair->value, &to));
 		TRY(read_text(document, from, &rename.from));
 		TRY(read_text(document, to, &rename.to));
-		rename.line = from->start_mark.line + 1;
-		if (policy->renames.count == MOST_RULES)
-			return located(document, from, error_new("more than 1,000 renames"));
-		VECTOR_EACH(earlier, &policy->renames)
-			if (!strcmp(earlier->from, rename.from))
-				return located(document, from,
-					       error_new("'%s' is renamed twice", rename.from));
-		VECTOR_PUSH(&policy->renames, rename);
+		TRY(add_rename(document, from, target, rename));
 	}
 	return NULL;
 }
@@ -250,8 +288,10 @@ static NODE_READER(read_renames)
 static NODE_READER(read_health)
 {
 	static const struct key keys[] = {
-		{ "max-unknown", read_share, offsetof(struct health_limits, max_unknown) },
-		{ "max-lost", read_share, offsetof(struct health_limits, max_lost) },
+		{ "max-unknown", read_share, offsetof(struct health_limits, max_unknown),
+		  "max-unknown-percent max-unknown-share max-unresolved unknown-names" },
+		{ "max-lost", read_share, offsetof(struct health_limits, max_lost),
+		  "max-lost-samples max-lost-percent lost-samples max-dropped" },
 		{ "min-samples", read_sample_count, offsetof(struct health_limits, min_samples) },
 		{ "allow-damage", read_boolean, offsetof(struct health_limits, allow_damage) },
 		{ "allow-other-machine", read_boolean,
@@ -263,17 +303,24 @@ static NODE_READER(read_health)
 }
 
 static const struct key policy_keys[] = {
-	{ "event", read_text, offsetof(struct policy, event) },
-	{ "confidence", read_confidence, offsetof(struct policy, confidence) },
-	{ "min-effect", read_percentage, offsetof(struct policy, min_effect) },
-	{ "min-share", read_share, offsetof(struct policy, min_share) },
+	{ "event", read_text, offsetof(struct policy, event), "metric counter" },
+	{ "confidence", read_confidence, offsetof(struct policy, confidence),
+	  "alpha significance confidence-level p-value" },
+	{ "min-effect", read_percentage, offsetof(struct policy, min_effect),
+	  "minimum-effect threshold tolerance min-change min-increase max-increase max-regression" },
+	{ "min-share", read_share, offsetof(struct policy, min_share),
+	  "minimum-share min-percent percent-limit" },
 	{ "relative", read_boolean, offsetof(struct policy, relative) },
 	{ "only-rules", read_boolean, offsetof(struct policy, only_rules) },
-	{ "total", read_total, offsetof(struct policy, total) },
-	{ "rules", read_rules, 0 },
-	{ "ignore", read_patterns, offsetof(struct policy, ignored) },
-	{ "renames", read_renames, 0 },
-	{ "health", read_health, offsetof(struct policy, health) },
+	{ "total", read_total, offsetof(struct policy, total),
+	  "total-limit max-total max-total-increase total-max-increase overall program budget" },
+	{ "rules", read_rules, 0,
+	  "function functions binary binaries budgets limits thresholds checks" },
+	{ "ignore", read_patterns, offsetof(struct policy, ignored),
+	  "exclude excludes skip ignore-functions allowlist" },
+	{ "renames", read_renames, 0, "aliases map mapping" },
+	{ "health", read_health, offsetof(struct policy, health),
+	  "health-limits max-unknown max-lost min-samples" },
 	{ 0 },
 };
 

@@ -151,10 +151,10 @@ static void write_for_people(struct output *out, const struct listing *listing)
 		     "all rows together.",
 		     100 * listing->comparison->policy->confidence);
 	if (listing->left_out)
-		add_sentence(&footer,
-			     "%zu smaller rows are left out, %zu of them beyond noise; "
-			     "--percent-limit 0 shows all.",
-			     listing->left_out, listing->changes_left_out);
+		add_sentence(
+			&footer,
+			"Smaller rows left out: %zu (%zu beyond noise); --percent-limit 0 shows all.",
+			listing->left_out, listing->changes_left_out);
 	write_sentences(out, NULL, &summary, format);
 	output_char(out, '\n');
 	table_write(out, &listing->table, format, listing->style->text);

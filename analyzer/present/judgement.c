@@ -69,8 +69,9 @@ void describe_ruling(const struct ruling *ruling, sentence_list *sentences)
 	else
 		add_sentence(
 			sentences,
-			"%s: the %s cost of %s is %s; the limit is +%g%%, and %s would have shown.",
+			"%s: the %s cost of %s is %s%s; the limit is +%g%%, and %s would have shown.",
 			word, measure, rule->title, change_phrase(&ruling->change).text,
+			ruling->change.direction ? "" : ", within noise",
 			100 * rule->limits.max_increase,
 			ratio_phrase(1 + smallest_increase(&ruling->change.estimate)).text);
 }

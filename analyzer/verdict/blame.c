@@ -11,6 +11,8 @@ enum {
 };
 /* A function that holds this much of what is left is the program by another name. */
 static const double NEARLY_ALL = 0.9;
+/* In standard errors, and of the program. Among smaller functions, some always come close. */
+static const double NEAR_MISS_SCORE = 2, NEAR_MISS_SHARE = 0.05;
 
 static bool is_large(const struct comparison *comparison, const struct change *change)
 {
@@ -308,6 +310,32 @@ void find_regressions(struct verdict *verdict, const struct comparison *comparis
 		spare_callees(comparison, omissions);
 	blame_self_costs(verdict, comparison, omissions);
 	blame_totals(verdict, comparison, omissions);
+}
+
+void note_near_miss(struct verdict *verdict, const struct comparison *comparison,
+		    const uint8_t *omissions)
+{
+	double best_score = NEAR_MISS_SCORE;
+	item_id best = 0;
+
+	for (item_id item = 1; item < item_count(comparison); item++) {
+		const struct change *change = own_change(comparison, item);
+		double score = estimate_score(&change->estimate);
+
+		if (!omissions[item] && !change->direction && score > best_score &&
+		    change->cost[SIDE_BASE] >=
+			    NEAR_MISS_SHARE * comparison->program.cost[SIDE_BASE] &&
+		    change->estimate.ratio >= 1 + comparison->policy->min_effect) {
+			best = item;
+			best_score = score;
+		}
+	}
+	if (best)
+		add_sentence(
+			&verdict->notes,
+			"%s measured %+.0f%%, which these runs cannot tell from noise; more runs would.",
+			item_name(comparison, best),
+			100 * (own_change(comparison, best)->estimate.ratio - 1));
 }
 
 static int compare_falls(const void *left, const void *right, UNUSED void *context)

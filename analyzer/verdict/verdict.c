@@ -209,6 +209,8 @@ struct error *reach_verdict(struct verdict *verdict, const struct comparison *co
 	if (verdict->compared && trusted && !policy->only_rules) {
 		find_regressions(verdict, comparison, omissions);
 		find_improvements(verdict, comparison);
+		if (!verdict->regressions.count)
+			note_near_miss(verdict, comparison, omissions);
 	}
 	trace_regressions(verdict, comparison);
 	if (verdict->compared)

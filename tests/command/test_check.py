@@ -66,6 +66,40 @@ def test_what_is_no_regression(perfmill, runs, new):
     assert blamed(perfmill, *runs.sides(new)) == []
 
 
+def written(folder, name, weights):
+    (folder / name).write_text("".join(f"main;f{i} {weight}\n" for i, weight in enumerate(weights)))
+    return name
+
+
+@pytest.mark.parametrize("weights", [
+    [330, 500, 170], [1000, 1000], [10000] * 3, [100000, 50000], [10**6, 2 * 10**6, 10**6],
+    list(range(1400, 200, -100)), list(PROGRAM.values())])
+def test_typed_counts_are_counts(perfmill, tmp_path, weights):
+    base = written(tmp_path, "base", weights)
+    doubled = written(tmp_path, "doubled", [2 * weights[0], *weights[1:]])
+    slower = written(tmp_path, "slower", [weights[0] * 5 // 4, *weights[1:]])
+    perfmill("check", base, base)
+    assert blamed(perfmill, base, doubled) == [("f0", "self")]
+    assert blamed(perfmill, "--base", *[base] * 5, "--new", *[slower] * 5) == [("f0", "self")]
+
+
+def test_a_pass_names_a_rise_that_came_close(perfmill, tmp_path):
+    base = written(tmp_path, "base", [3000, 4000, 3000])
+    new = written(tmp_path, "new", [4500, 4000, 3000])
+    assert "f0 measured +50%" in perfmill("check", base, new).out
+    assert "measured +" not in perfmill("check", base, base).out
+
+
+def test_a_function_that_the_machine_does_not_slow(perfmill, tmp_path):
+    """It rises by a tenth, while the machine slows all else by nearly as much."""
+    def side(own, speeds):
+        return [written(tmp_path, f"{own}-{speed}", [own, *[7 * speed] * 12]) for speed in speeds]
+
+    base, speeds = side(1401, [90, 95, 100, 105, 110]), [97, 102, 107, 112, 117]
+    assert blamed(perfmill, "--base", *base, "--new", *side(1541, speeds)) == [("f0", "self")]
+    assert blamed(perfmill, "--base", *side(1403, speeds), "--new", *base) == []
+
+
 def test_relative_ignores_the_length_of_runs(perfmill, runs):
     assert blamed(perfmill, *runs.sides(scaled({"main": 3})), "--relative") == []
     assert blamed(perfmill, *runs.sides(scaled({"main;eval": 0.3})), "--relative") == []

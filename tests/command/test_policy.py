@@ -86,9 +86,12 @@ def test_a_rule_matches_a_name_without_its_parameters(check, runs):
     check("rules: [{function: 'a::lex', budget: 5%}]", "--new", *runs.folded(stacks), status=1)
 
 
-def test_renames(check, runs):
+@pytest.mark.parametrize("renames", [
+    "{lex: scan}", "[{from: lex, to: scan}, {old: a, new: b}]", "{lex: scan, new: create}"])
+def test_renames(check, runs, renames):
     sides = runs.sides(renamed("lex", "scan", scaled({"main;parse;lex": 1.5})))
-    assert "Regression: scan +" in check("renames: {lex: scan}", *sides, status=1).out
+    out = check(f"renames: {renames}", *sides, status=1).out
+    assert "Regression: scan +" in out and "Improvements" not in out
 
 
 def test_health_limits(check, runs):
@@ -132,7 +135,10 @@ def test_as_people_type_it(check, runs, typed):
     ("&a {<<: *a}", "more than 16 mappings"),
     ("rules: [&r {budget: 1%, function: [" + "a," * 999 + "]}" + ", *r" * 900 + "]", "10,000"),
     ("#" * 2**21, "at most 1 MiB"), ("event:\u00a0a\ntotal:", "no-break space"),
-], ids=range(22))
+    ("threshold: 5%", "did you mean 'min-effect'?"), ("Exclude: [a]", "did you mean 'ignore'?"),
+    ("rules: [{symbol: a}]", "did you mean 'function'?"),
+    ("rules: [{max_share: 5%}]", "did you mean 'budget'?"),
+], ids=range(26))
 def test_errors_name_the_place_and_cause(check, policy, message):
     assert message in check(policy, "a", "b", status=2).err
 

@@ -178,27 +178,53 @@ static struct estimate simulate(uint64_t *seed, size_t runs, double samples, dou
 	return estimate;
 }
 
+/* Noise somewhat above the assumed is the worst case, since five runs barely reveal it. */
 TEST(intervals_hold_the_true_ratio)
 {
 	static const double sizes[] = { 2, 30, 1500 }, ratios[] = { 1, 1.25, 3 },
-			    deviations[] = { 0, 0.015, 0.03, 0.15 };
+			    deviations[] = { 0, 0.015, 0.03, 0.05, 0.15 };
+	const unsigned trials = 5 * TRIALS;
+	/* 5%, and three standard errors of the simulation. */
+	const unsigned most_misses = (unsigned)(0.05 * trials + 3 * sqrt(0.05 * 0.95 * trials));
 	uint64_t seed = 1;
 
 	for (size_t i = 0; i < COUNT_OF(sizes) * COUNT_OF(ratios) * COUNT_OF(deviations) * 2; i++) {
-		double ratio = ratios[i / 3 % 3], deviation = deviations[i / 9 % 4];
-		size_t runs = i / 36 ? 5 : 1;
+		double ratio = ratios[i / 3 % 3], deviation = deviations[i / 9 % 5];
+		size_t runs = i / 45 ? 5 : 1;
 		unsigned misses = 0;
 
-		for (int trial = 0; trial < TRIALS; trial++) {
+		/* One run cannot reveal more noise than is assumed. */
+		if (runs == 1 && deviation > 0.1)
+			continue;
+		for (unsigned trial = 0; trial < trials; trial++) {
 			struct estimate estimate =
 				simulate(&seed, runs, sizes[i % 3], ratio, deviation);
 
 			misses += estimate.low > ratio || estimate.high < ratio;
 		}
-		/* Noise somewhat above the assumed is the worst case: five runs barely reveal it.
-		 */
-		if (runs > 1 || deviation < 0.1)
-			assert_in_range(misses, 0, TRIALS * (deviation > 0.015 ? 8 : 5) / 100);
+		assert_in_range(misses, 0, most_misses);
+	}
+}
+
+TEST(elasticity_is_measured_as_far_as_the_runs_show_it)
+{
+	static const double exponents[] = { 0, 1, 3 }, spreads[] = { 0, 0.05 };
+
+	for (size_t i = 0; i < COUNT_OF(exponents) * COUNT_OF(spreads); i++) {
+		double exponent = exponents[i % 3], spread = spreads[i / 3];
+		double references[20], values[20];
+
+		/* The new side costs half as much again, which must not sway the fit. */
+		for (size_t run = 0; run < 20; run++) {
+			references[run] = 1 + (run % 2 ? spread : -spread);
+			values[run] = (run < 10 ? 4000 : 6000) * pow(references[run], exponent - 1);
+		}
+
+		struct elasticity fit =
+			fit_elasticity(&(struct series){ values, { 10, 10 }, 1 }, references, 1);
+
+		assert_true(fabs(fit.exponent - (spread > 0 ? exponent : 1)) < 0.7);
+		assert_true(spread > 0 ? fit.measured > 0.5 : fit.measured < 0.01);
 	}
 }
 
@@ -225,6 +251,7 @@ int main(void)
 		cmocka_unit_test(amounts_are_read_as_typed),
 		cmocka_unit_test(quantiles_agree_with_the_tables),
 		cmocka_unit_test(intervals_hold_the_true_ratio),
+		cmocka_unit_test(elasticity_is_measured_as_far_as_the_runs_show_it),
 		cmocka_unit_test(the_advised_runs_are_enough),
 	};
 
