@@ -35,6 +35,7 @@ static const struct rewrite rewrites[] = {
 	{ ".localalias.#", "" },
 	{ ".localalias", "" },
 	{ ".llvm.#", "" },
+	{ ".llvm.%", "" },
 	{ " (.llvm.#)", "" },
 	{ ".__uniq.#", "" },
 	{ ".__part.#", "" },

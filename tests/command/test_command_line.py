@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from support.programs import ROOT, run
+from support.runs import Simulator
 
 PAGES = sorted((ROOT / "man").glob("*.[1-8]"))
 COMMANDS = sorted(page.stem.removeprefix("perfmill-") for page in PAGES
@@ -74,9 +75,18 @@ def test_the_manuals_examples_run(perfmill, testdata, tmp_path, page):
     cached = perfmill.home / ".debug/.build-id" / build_id[1] / build_id[2]
     cached.mkdir(parents=True)
     shutil.copy(binary, cached / "elf")
+    if page.stem == "perfmill-check":  # wordfreq has too few samples for a verdict
+        runs = Simulator(tmp_path)
+        for name in "perf.data", "perf.data.old":
+            shutil.copy(runs.recording(), tmp_path / name)
     environment = perfmill.environment()
     environment["PATH"] = f"{os.path.dirname(perfmill.path)}:{environment['PATH']}"
     for block in blocks:
+        if page.stem == "perfmill-policy":
+            verdict = perfmill.json("check", "--policy", "-", "perf.data.old", "perf.data",
+                                    input=plain(block), status=(0, 1, 3))
+            assert len(verdict["rules"]) == len(re.findall("increase:|budget:", block))
+            continue
         done = subprocess.run(["bash", "-euc", plain(block)], cwd=tmp_path, env=environment,
                               capture_output=True, text=True, timeout=120)
         if done.returncode == 127:

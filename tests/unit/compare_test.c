@@ -11,6 +11,7 @@ TEST(source_names_lose_what_builds_add)
 		{ "parse.isra.0", "parse" },
 		{ "parse.part.3.constprop.12.cold", "parse" },
 		{ "parse.llvm.1234567890123", "parse" },
+		{ "parse.llvm.45A310EB9D", "parse" },
 		{ "a::f(int) [clone .isra.0] [clone .cold]", "a::f(int)" },
 		{ "memcpy@@GLIBC_2.14", "memcpy" },
 		{ "app::parse::h0123456789abcdef", "app::parse" },
