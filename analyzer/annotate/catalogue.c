@@ -84,7 +84,7 @@ static void join_cold_parts(struct catalogue *catalogue)
 		const char *name = catalogue_text(catalogue, entry->linkage_name);
 		size_t length = length_without_cold(name);
 
-		if (!name[length] || entry->is_generated)
+		if (!name[length] || entry->version)
 			continue;
 
 		struct hot_part key = { entry->binary,
@@ -115,8 +115,8 @@ void catalogue_of_symbols(struct catalogue *catalogue, const struct loaded *load
 						       function_label(profile, frame->symbol));
 			named = frame->symbol;
 
-			struct catalogue_entry key = { frame->symbol_start, frame->binary, name,
-						       .is_generated = frame->flags & FRAME_JIT };
+			struct catalogue_entry key = { frame->symbol_start, code_version_of(frame),
+						       frame->binary, name };
 
 			VECTOR_PUSH(&catalogue->steps,
 				    { add_entry(catalogue, key, linkage_name_of(profile, named)) });
@@ -175,12 +175,12 @@ static void list_places(const struct loaded *loaded, resolution_vector *by_binar
 
 	for (frame_id i = 0; i < profile->frames.count; i++) {
 		const struct profile_frame *frame = &profile->frames.items[i];
-		struct code code = { binaries[frame->binary], frame->symbol_start,
-				     .linkage_name = linkage_name_of(profile, frame->symbol) };
-		uint64_t position;
+		struct code code = { binaries[frame->binary] };
+		uint64_t position = frame->offset;
 
 		if (code.binary && frame->symbol &&
-		    code_position_of(&code, frame->address, &position))
+		    (frame->flags & FRAME_JIT ||
+		     code_position_of(&code, frame->address, &position)))
 			VECTOR_PUSH(&by_binary[frame->binary], { .position = position, .tag = i });
 	}
 }
@@ -218,7 +218,9 @@ void catalogue_of_sources(struct catalogue *catalogue, const struct loaded *load
 	begin(catalogue, loaded, costs);
 	for (size_t i = 0; i < profile->frames.count; i++) {
 		const struct profile_frame *frame = &profile->frames.items[i];
-		uint32_t count = places ? places[i].frame_count : 0;
+		/* Of several recordings' jitdumps with one name, only one is at hand. */
+		uint32_t count =
+			places && places[i].address == frame->address ? places[i].frame_count : 0;
 
 		/* As in a profile, the outermost function goes by the name of its symbol. */
 		for (uint32_t depth = count; depth-- > 0;) {

@@ -11,7 +11,8 @@
 
 /* Strings are ids in the catalogue's pool. */
 struct catalogue_entry {
-	uint64_t start; /* of a symbol */
+	uint64_t start;	  /* of a symbol */
+	uint64_t version; /* from code_version_of() */
 	binary_id binary;
 	string_id name;
 	string_id file; /* where a source function is declared */
@@ -19,7 +20,6 @@ struct catalogue_entry {
 
 	string_id linkage_name;
 	uint32_t owner; /* the entry that has its costs: itself, unless it is a cold part */
-	bool is_generated;
 	stack_id counted_until;
 	struct cost *self, *total;
 };
@@ -49,6 +49,13 @@ void catalogue_of_sources(struct catalogue *catalogue, const struct loaded *load
 			  const struct stack_costs *costs, unsigned detail, unsigned jobs);
 /* Harmless on all zeros. */
 void catalogue_free(struct catalogue *catalogue);
+
+/* As for code_locate(). The profile has DETAIL_JIT_VERSIONS. */
+static inline uint64_t code_version_of(const struct profile_frame *frame)
+{
+	return frame->flags & FRAME_JIT ? frame->offset - (frame->address - frame->symbol_start)
+					: 0;
+}
 
 static inline const char *catalogue_text(const struct catalogue *catalogue, string_id id)
 {

@@ -187,7 +187,7 @@ static bool are_versions(const struct catalogue *catalogue, const struct catalog
 	AUTO_OUTPUT struct output first = { 0 };
 	AUTO_OUTPUT struct output second = { 0 };
 
-	if (!a->is_generated)
+	if (!a->version)
 		return false;
 	write_source_name(&first, catalogue_text(catalogue, a->name));
 	write_source_name(&second, catalogue_text(catalogue, b->name));

@@ -4,7 +4,6 @@
 #include "analyzer/annotate/targets.h"
 #include "base/parallel.h"
 #include "base/sort.h"
-#include "formats/profile/labels.h"
 
 enum {
 	MOST_PARTS = 64
@@ -23,15 +22,15 @@ static int compare_parts(const void *left, const void *right, UNUSED void *conte
 	return COMPARE(is_cold(a), is_cold(b)) ?: COMPARE(a->address, b->address);
 }
 
-static struct error *add_part(struct listing *listing, struct binary *binary,
-			      struct code_relative symbol, const char *kcore)
+static struct error *add_part(struct listing *listing, struct binary *binary, uint64_t address,
+			      const char *kcore)
 {
 	struct part part = { 0 };
 
 	VECTOR_EACH(other, &listing->parts)
-		if (other->code.address == symbol.address)
+		if (other->code.address == address)
 			return NULL;
-	TRY(code_locate(binary, symbol.address, symbol.linkage_name, &part.code));
+	TRY(code_locate(binary, address, listing->version, &part.code));
 	VECTOR_PUSH(&listing->parts, part);
 	return code_read(&VECTOR_LAST(&listing->parts).code, kcore);
 }
@@ -46,19 +45,14 @@ static struct error *find_parts(struct listing *listing, const struct catalogue 
 
 	if (!binary)
 		return error_new("only a perf.data recording leads to code; --source needs none");
-	TRY(add_part(listing, binary,
-		     (struct code_relative){ entry->start,
-					     catalogue_text(symbols, entry->linkage_name) },
-		     kcore));
+	TRY(add_part(listing, binary, entry->start, kcore));
 	/* The kernel was at another address in each of several recordings. */
 	if (strcmp(listing->parts.items[0].code.name, catalogue_text(symbols, entry->name)) != 0)
 		return error_new("the inputs disagree on its address; give one at a time");
 	if (!code_find_relatives(&listing->parts.items[0].code, &relatives))
 		VECTOR_EACH(other, &symbols->entries)
 			if (other->owner == index)
-				VECTOR_PUSH(&relatives,
-					    { other->start,
-					      catalogue_text(symbols, other->linkage_name) });
+				VECTOR_PUSH(&relatives, other->start);
 	if (relatives.count > MOST_PARTS)
 		return error_new("it has more than the limit of %d parts", MOST_PARTS);
 	VECTOR_EACH(relative, &relatives)
@@ -69,16 +63,11 @@ static struct error *find_parts(struct listing *listing, const struct catalogue 
 
 const struct part *listing_part_of(const struct listing *listing, const struct profile_frame *frame)
 {
-	if (frame->binary != listing->binary || !frame->symbol)
+	if (frame->binary != listing->binary || !frame->symbol ||
+	    code_version_of(frame) != listing->version)
 		return NULL;
-
-	const struct profile *profile = listing->costs->profile;
-
-	/* A JIT reuses addresses. */
 	VECTOR_EACH(part, &listing->parts)
-		if (part->code.address == frame->symbol_start &&
-		    (!(frame->flags & FRAME_JIT) ||
-		     !strcmp(part->code.name, function_label(profile, frame->symbol))))
+		if (part->code.address == frame->symbol_start)
 			return part;
 	return NULL;
 }
@@ -229,7 +218,8 @@ static void tally(struct listing *listing)
 struct error *listing_build(struct listing *listing, const struct catalogue *symbols,
 			    uint32_t entry, const struct listing_options *options)
 {
-	*listing = (struct listing){ symbols->costs, symbols->entries.items[entry].binary };
+	*listing = (struct listing){ symbols->costs, symbols->entries.items[entry].binary,
+				     symbols->entries.items[entry].version };
 	listing->self = new_costs(listing->costs, &listing->numbers);
 	listing->total = new_costs(listing->costs, &listing->numbers);
 	TRY(find_parts(listing, symbols, entry, options->kcore));

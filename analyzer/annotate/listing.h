@@ -60,6 +60,7 @@ struct loop {
 struct listing {
 	const struct stack_costs *costs;
 	binary_id binary;
+	uint64_t version;	   /* of generated code, else 0 */
 	VECTOR(struct part) parts; /* the main body first */
 	VECTOR(struct row) rows;
 	SET(struct hit) hits;	/* by address; its index is of no use */

@@ -184,10 +184,6 @@ static struct error *show_symbol(struct session *session, uint32_t index, bool h
 	}
 	if (listing.objdump_error && is_news(session, listing.objdump_error->message))
 		warn_user("no instructions: %s", listing.objdump_error->message);
-	if (listing.parts.items->code.was_replaced)
-		warn_user("%s was compiled again at the same address; all its samples are shown on "
-			  "the last version",
-			  listing.parts.items->code.name);
 	if (listing.objdump_error && settings->format == TABLE_TEXT &&
 	    show_source_instead(session, &listing)) {
 		if (settings->page.verbose)

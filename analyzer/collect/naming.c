@@ -115,7 +115,8 @@ static void add_frames(struct namer *namer, const struct recorded_binary *binary
 	frame.symbol_start = place->symbol_start;
 	if (binary_identity(binary->binary)->kind == BINARY_JIT) {
 		frame.flags |= FRAME_JIT;
-		frame.offset = place->address;
+		if (!(profile->detail & DETAIL_JIT_VERSIONS))
+			frame.offset = place->address;
 	}
 	frame.symbol =
 		place->symbol

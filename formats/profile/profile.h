@@ -20,6 +20,7 @@ enum profile_detail {
 	DETAIL_CPUS = 1 << 5,
 	DETAIL_TIMES = 1 << 6,	/* the table of moments */
 	DETAIL_FIELDS = 1 << 7, /* each moment's data address, weight and tracepoint payload */
+	DETAIL_JIT_VERSIONS = 1 << 8, /* generated code's offset is its position in the jitdump */
 };
 
 enum level {

@@ -8,36 +8,9 @@
 #include "symbols/disassembly/machines.h"
 #include "symbols/dwarf/debug_info.h"
 
-enum {
-	/* Pieces of JIT code that are looked through at one address. */
-	MOST_PREDECESSORS = 4096
-};
-
-/* The newest code of that name and start among the first `count` of the dump, or NULL. */
-static const struct jit_code *find_jit_code(const struct jitdump *dump, const struct code *code,
-					    size_t count)
-{
-	uint32_t index = (uint32_t)count;
-
-	for (int i = 0; i < MOST_PREDECESSORS; i++) {
-		index = code_map_find(&dump->ranges, code->address, index).current;
-		if (index == NO_RANGE)
-			break;
-
-		const struct jit_code *found = &dump->code.items[index];
-
-		if (found->start == code->address && found->name &&
-		    !strcmp(found->name, code->linkage_name))
-			return found;
-	}
-	return NULL;
-}
-
 static const struct jit_code *jit_code_of(const struct code *code)
 {
-	const struct jitdump *dump = &code->binary->jit.dump;
-
-	return find_jit_code(dump, code, dump->code.count);
+	return jit_code_at(&code->binary->jit, code->position);
 }
 
 static bool offset_in_file(const struct elf_file *file, uint64_t address, uint64_t size,
@@ -71,13 +44,13 @@ bool code_position_of(const struct code *code, uint64_t address, uint64_t *posit
 	return true;
 }
 
-struct error *code_locate(struct binary *binary, uint64_t address, const char *linkage_name,
+struct error *code_locate(struct binary *binary, uint64_t address, uint64_t version,
 			  struct code *code)
 {
-	struct resolution place = { 0 };
+	struct resolution place = { version };
 
-	*code = (struct code){ binary, address, .linkage_name = linkage_name };
-	if (code_position_of(code, address, &place.position))
+	*code = (struct code){ binary, address };
+	if (version || code_position_of(code, address, &place.position))
 		binary_resolve(binary, &place, 1, 0, 1);
 	if (!place.symbol || place.symbol_start != address)
 		return error_new("no symbol tells where it starts and ends");
@@ -98,12 +71,6 @@ static struct error *read_generated(struct code *code)
 				 "record -k mono, and node --perf-prof or the like");
 	if (!found->bytes || found->size != code->size)
 		return error_new("%s leaves the code out", jit->dump_path);
-
-	const struct jit_code *earlier =
-		find_jit_code(&jit->dump, code, (size_t)(found - jit->dump.code.items));
-
-	code->was_replaced = earlier && (earlier->size != found->size || !earlier->bytes ||
-					 memcmp(earlier->bytes, found->bytes, found->size) != 0);
 	code->bytes = xmemdup(found->bytes, found->size);
 	code->file = jit->dump_path;
 	code->machine = machine_of_jitdump(

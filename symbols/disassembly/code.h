@@ -36,13 +36,15 @@ struct code {
 	const char *file;
 	struct code_machine machine;
 	bool is_thumb;
-	bool was_replaced; /* other JIT code had the same name and address at another time */
 	VECTOR(struct relocation) relocations;
 };
 
-/* The symbol with that name which starts at `address`. Fails only if there is none. */
-MUST_USE struct error *code_locate(struct binary *binary, uint64_t address,
-				   const char *linkage_name, struct code *code);
+/*
+ * The symbol that starts at `address`. Fails only if there is none. A JIT reuses addresses, so for
+ * its code `version` is the position of the first byte; otherwise it is 0.
+ */
+MUST_USE struct error *code_locate(struct binary *binary, uint64_t address, uint64_t version,
+				   struct code *code);
 /* `kcore` is a copy of the kernel's memory that the user has named, or NULL. */
 MUST_USE struct error *code_read(struct code *code, const char *kcore);
 void code_free(struct code *code);
@@ -53,11 +55,8 @@ bool code_position_of(const struct code *code, uint64_t address, uint64_t *posit
 /* The length of a linkage name without the ".cold" or ".cold.N" that ends it, if one does. */
 size_t length_without_cold(const char *linkage_name);
 
-struct code_relative {
-	uint64_t address;
-	const char *linkage_name;
-};
-typedef VECTOR(struct code_relative) code_relatives;
+/* Their addresses. */
+typedef VECTOR(uint64_t) code_relatives;
 
 /*
  * Appends the other parts that the compiler split the function into, whether hot or cold. False if

@@ -32,7 +32,7 @@ size_t length_without_cold(const char *linkage_name)
 #define NO_OBJECT_FILE SIZE_MAX
 
 struct namesake {
-	struct code_relative symbol;
+	uint64_t address;
 	size_t object_file; /* the index of the file's symbol, for a local one */
 	bool is_cold;
 };
@@ -52,7 +52,7 @@ static void list_namesakes(const struct code *code, namesake_vector *namesakes)
 		else if (name && symbol.st_shndx && !strncmp(name, code->linkage_name, length) &&
 			 length_without_cold(name) == length)
 			VECTOR_PUSH(namesakes,
-				    { { symbol.st_value & ~(uint64_t)code->is_thumb, name },
+				    { symbol.st_value & ~(uint64_t)code->is_thumb,
 				      GELF_ST_BIND(symbol.st_info) == STB_LOCAL ? object_file
 										: NO_OBJECT_FILE,
 				      name[length] });
@@ -94,12 +94,12 @@ bool code_find_relatives(const struct code *code, code_relatives *relatives)
 	list_namesakes(code, &namesakes);
 	namesakes.count = MIN(namesakes.count, MOST_NAMESAKES);
 	VECTOR_EACH(namesake, &namesakes)
-		if (!owner && namesake->symbol.address == code->address)
+		if (!owner && namesake->address == code->address)
 			owner = owner_of(&namesakes, namesake);
 	VECTOR_EACH(namesake, &namesakes)
-		if (owner && namesake->symbol.address != code->address &&
+		if (owner && namesake->address != code->address &&
 		    owner_of(&namesakes, namesake) == owner)
-			VECTOR_PUSH(relatives, namesake->symbol);
+			VECTOR_PUSH(relatives, namesake->address);
 	return namesakes.count;
 }
 

@@ -222,22 +222,28 @@ bool jit_needs_map(uint64_t position)
 	return !(position & IN_DUMP);
 }
 
+const struct jit_code *jit_code_at(const struct jit *jit, uint64_t position)
+{
+	uint64_t index = (position & ~IN_DUMP) >> 32;
+
+	return position & IN_DUMP && index < jit->dump.code.count ? &jit->dump.code.items[index]
+								  : NULL;
+}
+
 struct symbol jit_find(struct jit *jit, uint64_t position, uint64_t *address,
 		       struct source_frame *frame)
 {
-	uint64_t index = (position & ~IN_DUMP) >> 32, offset = (uint32_t)position;
+	const struct jit_code *code = jit_code_at(jit, position);
+	uint64_t offset = (uint32_t)position;
 
 	*address = position;
 	if (jit_needs_map(position))
 		return perf_map_find(&jit->map, position);
-	if (index >= jit->dump.code.count) {
+	if (!code) {
 		*address &= ~(IN_DUMP | UNNAMED);
 		jit->met_reuse |= jit->dump_path && !jit->dump.has_times;
 		return (struct symbol){ 0 };
 	}
-
-	const struct jit_code *code = &jit->dump.code.items[index];
-
 	*address = code->start + offset;
 	if (frame)
 		jitdump_find_line(&jit->dump, code, offset, frame);

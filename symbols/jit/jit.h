@@ -31,6 +31,8 @@ void jit_free(struct jit *jit);
 struct jit_place jit_place(const struct jit *jit, uint64_t address, uint64_t time);
 /* Whether it is the map that names a position. */
 bool jit_needs_map(uint64_t position);
+/* The piece of the dump that a position is in, or NULL. */
+const struct jit_code *jit_code_at(const struct jit *jit, uint64_t position);
 /* Sets `address` to that at run time. `frame`, if not NULL, gets the file and line if known. */
 struct symbol jit_find(struct jit *jit, uint64_t position, uint64_t *address,
 		       struct source_frame *frame);

@@ -134,6 +134,24 @@ def test_generated_code_is_that_of_its_time(perfmill, tmp_path):
     assert "leaves the code out" in perfmill("annotate", "hollow", status=2).err
 
 
+def test_code_compiled_again_in_the_same_place(perfmill, tmp_path):
+    start, time, dump = 0x7f0000000000, 2 * 10**9, Jitdump(PID)
+    recording = Recording(Event(flags=("use_clockid",), clock=1))
+    recording.mmap(PID, 0x10000, 4096, f"/gone/jit-{PID}.dump")
+    recording.mmap(PID, start, 1 << 20, "//anon")
+    for moment, code, line, hits in (0, PUSH_CALL_RET, 7, 2), (100, b"\x90\xc3", 9, 1):
+        dump.lines(time + moment, start, [(0, b"app.js", line)])
+        dump.load(time + moment, start, len(code), "again", line)
+        dump.data[-len(code):] = code
+        for _ in range(hits):
+            recording.sample(start + 1, time=time + moment + 10)
+    (tmp_path / f"jit-{PID}.dump").write_bytes(dump.data)
+    recording.write(tmp_path / "perf.data")
+    assert [(row["instruction"].split()[0], row["samples"], row["line"])
+            for row in perfmill.csv("annotate", "again") if row["samples"] != "0"] == [
+        ("call", "2", "7"), ("ret", "1", "9")]
+
+
 def test_node_shows_each_tier_of_a_function(perfmill, record, need, tmp_path):
     (tmp_path / "app.js").write_text(
         "function churn(n) {\n let s = 0;\n for (let i = 0; i < n; i++) s = (s * 31 + i) % 1009;\n"

@@ -175,7 +175,8 @@ static struct error *run(struct invocation *invocation, void *parsed)
 	struct load_request request = load_request_for(
 		invocation,
 		(shows_calls ? DETAIL_STACKS : 0) |
-			(settings->source_only ? DETAIL_LINES | DETAIL_INLINES : DETAIL_ADDRESSES));
+			(settings->source_only ? DETAIL_LINES | DETAIL_INLINES
+					       : DETAIL_ADDRESSES | DETAIL_JIT_VERSIONS));
 
 	request.keep_recordings = true;
 	if (settings->output)
