@@ -26,16 +26,22 @@ static inline size_t cursor_left(const struct cursor *cursor)
 	return (size_t)(cursor->end - cursor->pos);
 }
 
-/* The next `size` bytes, or NULL if there are fewer. */
-static inline const uint8_t *cursor_bytes(struct cursor *cursor, uint64_t size)
+/* False if fewer than `size` bytes are left. */
+static inline bool cursor_skip(struct cursor *cursor, uint64_t size)
 {
 	if (UNLIKELY(size > cursor_left(cursor))) {
 		cursor->overrun = true;
 		cursor->pos = cursor->end;
-		return NULL;
+		return false;
 	}
 	cursor->pos += size;
-	return cursor->pos - size;
+	return true;
+}
+
+/* The next `size` bytes, or NULL if there are fewer. */
+static inline const uint8_t *cursor_bytes(struct cursor *cursor, uint64_t size)
+{
+	return cursor_skip(cursor, size) ? cursor->pos - size : NULL;
 }
 
 /* The same for a count from the input, whose product with `item_size` could overflow. */
@@ -74,8 +80,9 @@ static inline uint8_t cursor_u8(struct cursor *cursor)
 	}                                                                                          \
 	static inline uint##bits##_t cursor_u##bits(struct cursor *cursor)                         \
 	{                                                                                          \
-		const uint8_t *bytes = cursor_bytes(cursor, (bits) / 8);                           \
-		return bytes ? load_u##bits(bytes, cursor->swapped) : 0;                           \
+		if (!cursor_skip(cursor, (bits) / 8))                                              \
+			return 0;                                                                  \
+		return load_u##bits(cursor->pos - (bits) / 8, cursor->swapped);                    \
 	}
 CURSOR_READERS_(16)
 CURSOR_READERS_(32)

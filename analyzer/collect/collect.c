@@ -132,6 +132,7 @@ static struct error *collect(struct collector *collector, const struct moment_li
 		collector->rules.times = collector->times;
 		collector->rules.cpus = request->selection->cpus;
 	}
+	collector->dispatcher.trims = !(profile->detail & (DETAIL_STACKS | DETAIL_FIELDS));
 	collector->rules.stitches = request->stitch;
 	collector->rules.only_lists = listener && !weighs_waits && !request->stitch;
 	TRY(collector->rules.only_lists ? stream_windows(collector, listener)

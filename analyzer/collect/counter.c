@@ -233,13 +233,18 @@ static void count_bad(struct bad_samples *bad, const struct sample_ref *ref)
 	bad->first_offset = bad->count++ ? MIN(bad->first_offset, ref->offset) : ref->offset;
 }
 
-static void count_sample(struct counter *counter, struct placed_sample *sample, uint32_t job)
+static void count_sample(struct counter *counter, struct placed_sample *sample, bool is_trimmed,
+			 uint32_t job)
 {
 	const struct counting_rules *rules = counter->rules;
 	const struct sample_ref *ref = sample->ref;
 	struct perf_sample *fields = &sample->fields;
-	enum sample_verdict verdict =
-		perf_parse_sample(ref->record, ref->event, fields, &sample->extras);
+	enum sample_verdict verdict = SAMPLE_IS_WHOLE;
+
+	if (is_trimmed)
+		perf_parse_fixed_fields(ref->record, ref->event, fields);
+	else
+		verdict = perf_parse_sample(ref->record, ref->event, fields, &sample->extras);
 
 	if (UNLIKELY(!sample_is_usable(verdict))) {
 		count_bad(verdict == SAMPLE_BAD_CHAIN ? &counter->bad_chains
@@ -309,7 +314,7 @@ void counter_take(struct counter *counter, const struct job *job)
 				__builtin_prefetch(refs[index + LOOK_AHEAD].record + 56);
 			}
 			sample.ref = &refs[index];
-			count_sample(counter, &sample, job->number);
+			count_sample(counter, &sample, job->batch->is_trimmed, job->number);
 			if (counter->queued_count == SET_GROUP)
 				count_queued(counter);
 		}

@@ -48,6 +48,7 @@ struct job {
 	/* Neighbouring samples mostly share a view. */
 	VECTOR(struct run) runs;
 	struct job *next;
+	pthread_mutex_t being_trimmed;
 };
 
 struct run {

@@ -1,10 +1,23 @@
 #include "analyzer/collect/dispatcher.h"
 
+#include "base/parallel.h"
+
 /* 32 MiB. More wait only in a file without rounds, or with those of a very large machine. */
 enum {
 	MOST_HELD_BATCHES = 128,
 	HELD_FOR_EACH_FILE = 3
 };
+
+void dispatcher_trim(struct dispatcher *dispatcher, struct job *job)
+{
+	perf_reader_trim(dispatcher->reader, job->batch);
+	pthread_mutex_unlock(&job->being_trimmed);
+}
+
+void dispatcher_begin_job(struct job *job)
+{
+	LOCK_SCOPE(&job->being_trimmed);
+}
 
 void dispatcher_finish_job(struct dispatcher *dispatcher, struct job *job)
 {
@@ -96,10 +109,12 @@ static void release_jobs(struct dispatcher *dispatcher, size_t from, uint64_t se
 	dispatcher->held.count = kept;
 }
 
-struct error *dispatcher_step(struct dispatcher *dispatcher, struct job **ready)
+struct error *dispatcher_step(struct dispatcher *dispatcher, struct job **ready,
+			      struct job **to_trim)
 {
 	const struct perf_files *files = perf_reader_files(dispatcher->reader);
-	struct job job = { .number = dispatcher->batches_read++ };
+	struct job job = { .number = dispatcher->batches_read++,
+			   .being_trimmed = PTHREAD_MUTEX_INITIALIZER };
 
 	TRY(perf_reader_next(dispatcher->reader, &job.batch));
 	dispatcher->has_ended = !job.batch;
@@ -121,6 +136,10 @@ struct error *dispatcher_step(struct dispatcher *dispatcher, struct job **ready)
 
 	history_settle(dispatcher->history, settled);
 	release_jobs(dispatcher, unchanged, settled, ready);
+	if (dispatcher->trims && job.batch->latest > settled) {
+		*to_trim = VECTOR_LAST(&dispatcher->held);
+		pthread_mutex_lock(&(*to_trim)->being_trimmed);
+	}
 	return NULL;
 }
 

@@ -12,6 +12,7 @@ struct dispatcher {
 	struct perf_reader *reader;
 	struct history *history;
 	switch_log *switches; /* or NULL */
+	bool trims;	      /* only the samples' fixed fields are wanted */
 
 	VECTOR(struct job *) held;
 	uint32_t batches_read;
@@ -22,9 +23,17 @@ struct dispatcher {
 
 void dispatcher_free(struct dispatcher *dispatcher);
 
-/* Reads one batch, and links the jobs that are now ready onto `*ready`. Sets `has_ended`. */
-MUST_USE struct error *dispatcher_step(struct dispatcher *dispatcher, struct job **ready);
-/* For any thread. */
+/*
+ * Reads one batch, and links the jobs that are now ready onto `*ready`. Sets `has_ended`. If it
+ * sets
+ * `*to_trim`, the same thread must pass that on, and need not be in the serial stage for it.
+ */
+MUST_USE struct error *dispatcher_step(struct dispatcher *dispatcher, struct job **ready,
+				       struct job **to_trim);
+/* While its bytes are still in the cache, which the next chunk can then have. */
+void dispatcher_trim(struct dispatcher *dispatcher, struct job *job);
+/* These two are for any thread. */
+void dispatcher_begin_job(struct job *job);
 void dispatcher_finish_job(struct dispatcher *dispatcher, struct job *job);
 
 /*

@@ -163,6 +163,14 @@ static void add_unmapped(struct namer *namer, struct location location)
 	VECTOR_PUSH(&namer->frames, { frame, .is_last = true });
 }
 
+/* Most places have the frames of the one before, unless the profile tells places apart. */
+static bool look_alike(const struct profile *profile, const struct resolution *a,
+		       const struct resolution *b)
+{
+	return a == b || (!(profile->detail & DETAIL_ADDRESSES) && a->symbol == b->symbol &&
+			  a->linkage_name == b->linkage_name && !a->frame_count && !b->frame_count);
+}
+
 static void answer(struct namer *namer, const struct lookup *lookup)
 {
 	struct last_function last[REMEMBERED_DEPTHS] = { 0 };
@@ -173,11 +181,12 @@ static void answer(struct namer *namer, const struct lookup *lookup)
 		add_binary(namer->profile, lookup->binary);
 	for (size_t i = 0; i < lookup->count; i++) {
 		const struct name_request *request = &lookup->requests[i];
+		const struct resolution *previous = place;
 
-		if (!i || memcmp(&request->location, &request[-1].location,
-				 sizeof(struct location)) != 0) {
+		place += place->position != request->location.position;
+		if (!i || request->location.kind != request[-1].location.kind ||
+		    !look_alike(namer->profile, previous, place)) {
 			name = (location_name)namer->frames.count;
-			place += place->position != request->location.position;
 			if (lookup->binary)
 				add_frames(namer, lookup->binary, request->location, place, last);
 			else

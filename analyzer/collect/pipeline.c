@@ -33,12 +33,12 @@ static void report_progress(const struct pipeline *pipeline)
 
 static void dispatch(struct pipeline *pipeline)
 {
-	struct job *ready = NULL;
+	struct job *ready = NULL, *to_trim = NULL;
 
 	pipeline->is_dispatching = true;
 	pthread_mutex_unlock(&pipeline->lock);
 
-	struct error *error = dispatcher_step(pipeline->dispatcher, &ready);
+	struct error *error = dispatcher_step(pipeline->dispatcher, &ready, &to_trim);
 
 	report_progress(pipeline);
 	pthread_mutex_lock(&pipeline->lock);
@@ -52,6 +52,11 @@ static void dispatch(struct pipeline *pipeline)
 		pipeline->last_ready = ready;
 	}
 	pthread_cond_broadcast(&pipeline->changed);
+	if (to_trim) {
+		pthread_mutex_unlock(&pipeline->lock);
+		dispatcher_trim(pipeline->dispatcher, to_trim);
+		pthread_mutex_lock(&pipeline->lock);
+	}
 }
 
 static void count(struct pipeline *pipeline, struct counter **counter)
@@ -63,6 +68,7 @@ static void count(struct pipeline *pipeline, struct counter **counter)
 	pthread_mutex_unlock(&pipeline->lock);
 	if (!*counter)
 		*counter = counter_create(pipeline->rules);
+	dispatcher_begin_job(job);
 	counter_take(*counter, job);
 	dispatcher_finish_job(pipeline->dispatcher, job);
 	pthread_mutex_lock(&pipeline->lock);

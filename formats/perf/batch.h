@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/output.h"
 #include "formats/perf/chunks.h"
 #include "formats/perf/record.h"
 #include "formats/perf/sample.h"
@@ -32,6 +33,8 @@ struct perf_batch {
 	uint64_t settled;
 	const char *file; /* in a directory recording: "data.3" */
 
+	bool is_trimmed; /* see perf_reader_trim() */
+	struct output trimmed;
 	struct chunk *chunk;
 	struct arena copies; /* of records that are not in the chunk */
 	size_t copied_bytes;

@@ -27,6 +27,7 @@ struct perf_reader {
 	struct output tracing_data;
 	bool has_times, has_ended;
 	uint64_t turn;
+	size_t usual_samples;
 	uint64_t latest_in_round, latest_in_last_round, settled;
 };
 
@@ -99,6 +100,7 @@ void perf_reader_close(struct perf_reader *reader)
 	VECTOR_EACH(batch, &reader->spare_batches) {
 		vector_free(&(*batch)->samples);
 		vector_free(&(*batch)->records);
+		output_free(&(*batch)->trimmed);
 		free(*batch);
 	}
 	vector_free(&reader->lanes);
@@ -115,7 +117,12 @@ static struct perf_batch *take_batch(struct perf_reader *reader)
 	LOCK_SCOPE(&reader->pool.lock);
 	if (reader->spare_batches.count)
 		return reader->spare_batches.items[--reader->spare_batches.count];
-	return xcalloc(1, sizeof(struct perf_batch));
+
+	struct perf_batch *batch = xcalloc(1, sizeof(*batch));
+
+	/* About as many as the last one had, to save growing it step by step. */
+	VECTOR_RESERVE(&batch->samples, reader->usual_samples + reader->usual_samples / 8);
+	return batch;
 }
 
 void perf_reader_release(struct perf_reader *reader, struct perf_batch *batch)
@@ -123,9 +130,37 @@ void perf_reader_release(struct perf_reader *reader, struct perf_batch *batch)
 	chunk_return(&reader->pool, batch->chunk);
 	arena_free(&batch->copies);
 	batch->samples.count = batch->records.count = batch->copied_bytes = 0;
+	batch->is_trimmed = false;
 
 	LOCK_SCOPE(&reader->pool.lock);
 	VECTOR_PUSH(&reader->spare_batches, batch);
+}
+
+void perf_reader_trim(struct perf_reader *reader, struct perf_batch *batch)
+{
+	size_t size = 0;
+
+	VECTOR_EACH(ref, &batch->samples) {
+		struct perf_sample sample;
+		struct perf_sample_extras extras;
+
+		if (ref->patch || !ref->event->at.ip ||
+		    !sample_is_usable(perf_parse_sample(ref->record, ref->event, &sample, &extras)))
+			return;
+		size += ref->event->fixed_size;
+	}
+
+	uint8_t *next = (uint8_t *)output_reserve(&batch->trimmed, size);
+
+	VECTOR_EACH(ref, &batch->samples) {
+		for (size_t at = 0; at < ref->event->fixed_size; at += 8)
+			memcpy(next + at, ref->record + at, 8);
+		ref->record = next;
+		next += ref->event->fixed_size;
+	}
+	batch->is_trimmed = true;
+	batch->records.count = 0;
+	chunk_return(&reader->pool, TAKE(batch->chunk));
 }
 
 static bool is_real_time(uint64_t time)
@@ -319,6 +354,7 @@ struct error *perf_reader_next(struct perf_reader *reader, struct perf_batch **r
 		perf_reader_release(reader, batch);
 		return lane->name ? error_prefix(error, "%s", lane->name) : error;
 	}
+	reader->usual_samples = batch->samples.count;
 	lane = choose_lane(reader);
 	if (!lane)
 		end_recording(reader, batch);

@@ -44,7 +44,14 @@ static inline void perf_reader_guard(struct perf_reader **reader)
 /* Sets `*batch` to NULL after the last, which settles all times. One thread at a time. */
 MUST_USE struct error *perf_reader_next(struct perf_reader *reader, struct perf_batch **batch);
 
-/* These two are for any thread at any time. */
+/*
+ * For a batch that has to wait, and of whose samples only the fixed fields are wanted: keeps those,
+ * and gives up its records and its chunk. It is left whole unless every sample is sound and has an
+ * ip.
+ */
+void perf_reader_trim(struct perf_reader *reader, struct perf_batch *batch);
+
+/* That and these two are for any thread at any time. */
 void perf_reader_release(struct perf_reader *reader, struct perf_batch *batch);
 /* Reads a chunk that will be wanted soon, unless there is one for each job already. */
 void perf_reader_read_ahead(struct perf_reader *reader, unsigned jobs);

@@ -104,11 +104,6 @@ static void take_branches_and_extras(struct cursor *cursor, const struct perf_ev
 	}
 }
 
-ALWAYS_INLINE uint64_t fixed_u64(const uint8_t *record, uint8_t at, bool swapped, uint64_t absent)
-{
-	return at ? load_u64(record + at, swapped) : absent;
-}
-
 enum sample_verdict perf_parse_sample(const uint8_t *record, const struct perf_event *event,
 				      struct perf_sample *sample, struct perf_sample_extras *extras)
 {
@@ -118,17 +113,7 @@ enum sample_verdict perf_parse_sample(const uint8_t *record, const struct perf_e
 
 	if (!cursor_bytes(&cursor, event->fixed_size))
 		return SAMPLE_TOO_SHORT;
-	sample->mode = load_u16(record + 4, swapped) & MODE_MASK;
-	sample->pid = event->at.tid ? (int32_t)load_u32(record + event->at.tid, swapped) : -1;
-	sample->tid = event->at.tid ? (int32_t)load_u32(record + event->at.tid + 4, swapped) : -1;
-	sample->cpu = event->at.cpu ? (int32_t)load_u32(record + event->at.cpu, swapped) : -1;
-	sample->ip = fixed_u64(record, event->at.ip, swapped, 0);
-	sample->time = fixed_u64(record, event->at.time, swapped, 0);
-	sample->address = fixed_u64(record, event->at.address, swapped, 0);
-	sample->id = fixed_u64(record, event->at.id, swapped, 0);
-	sample->period = fixed_u64(record, event->at.period, swapped, event->fixed_period ?: 1);
-	sample->reads.count = sample->chain.count = sample->branch_count = sample->raw_size = 0;
-	sample->raw = NULL;
+	perf_parse_fixed_fields(record, event, sample);
 	if (UNLIKELY(fields & SAMPLE_READ)) {
 		sample->reads = take_read_values(&cursor, event->read_format);
 		if (cursor.overrun)

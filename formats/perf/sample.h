@@ -65,6 +65,30 @@ enum sample_verdict perf_parse_sample(const uint8_t *record, const struct perf_e
 				      struct perf_sample *sample,
 				      struct perf_sample_extras *extras);
 
+ALWAYS_INLINE uint64_t fixed_u64(const uint8_t *record, uint8_t at, bool swapped, uint64_t absent)
+{
+	return at ? load_u64(record + at, swapped) : absent;
+}
+
+/* Just the first `fixed_size` bytes, which must be there. */
+ALWAYS_INLINE void perf_parse_fixed_fields(const uint8_t *record, const struct perf_event *event,
+					   struct perf_sample *sample)
+{
+	const bool swapped = event->swapped;
+
+	sample->mode = load_u16(record + 4, swapped) & MODE_MASK;
+	sample->pid = event->at.tid ? (int32_t)load_u32(record + event->at.tid, swapped) : -1;
+	sample->tid = event->at.tid ? (int32_t)load_u32(record + event->at.tid + 4, swapped) : -1;
+	sample->cpu = event->at.cpu ? (int32_t)load_u32(record + event->at.cpu, swapped) : -1;
+	sample->ip = fixed_u64(record, event->at.ip, swapped, 0);
+	sample->time = fixed_u64(record, event->at.time, swapped, 0);
+	sample->address = fixed_u64(record, event->at.address, swapped, 0);
+	sample->id = fixed_u64(record, event->at.id, swapped, 0);
+	sample->period = fixed_u64(record, event->at.period, swapped, event->fixed_period ?: 1);
+	sample->reads.count = sample->chain.count = sample->branch_count = sample->raw_size = 0;
+	sample->raw = NULL;
+}
+
 static inline bool sample_is_usable(enum sample_verdict verdict)
 {
 	return verdict == SAMPLE_IS_WHOLE || verdict == SAMPLE_HAS_MORE;
