@@ -85,8 +85,6 @@ void history_free(struct history *history)
 		vector_free(&task->states);
 	VECTOR_EACH(process, &history->processes)
 		vector_free(&process->states);
-	VECTOR_EACH(record, &history->queue)
-		free((void *)record->bytes);
 	binary_table_free(&history->binaries);
 	arena_free(&history->spaces.memory);
 	string_pool_free(&history->comms);
@@ -95,6 +93,7 @@ void history_free(struct history *history)
 	set_free(&history->processes);
 	vector_free(&history->kernel);
 	vector_free(&history->queue);
+	vector_free(&history->queued_bytes);
 }
 
 /* These two move at the next call. */
@@ -311,7 +310,8 @@ void history_add(struct history *history, const struct perf_record *record)
 	} else if (applier_of(record->type)) {
 		history->earliest_queued = MIN(history->earliest_queued, record->when.time);
 		VECTOR_PUSH(&history->queue, *record);
-		VECTOR_LAST(&history->queue).bytes = xmemdup(record->bytes, record->size);
+		memcpy(VECTOR_EXTEND(&history->queued_bytes, record->size), record->bytes,
+		       record->size);
 	}
 }
 
@@ -328,19 +328,22 @@ void history_settle(struct history *history, uint64_t time)
 
 	if (history->earliest_queued > time)
 		return;
-	for (size_t i = 0; i < history->queue.count; i++)
+	for (size_t i = 0, at = 0; i < history->queue.count; at += queue[i++].size) {
+		queue[i].bytes = &history->queued_bytes.items[at];
 		if (queue[i].when.time <= time)
 			VECTOR_PUSH(&due, { queue[i].when.time, i });
-	VECTOR_SORT_BY_KEY(&due);
-	VECTOR_EACH(next, &due) {
-		applier_of(queue[next->place].type)(history, &queue[next->place]);
-		free((void *)queue[next->place].bytes);
 	}
+	VECTOR_SORT_BY_KEY(&due);
+	VECTOR_EACH(next, &due)
+		applier_of(queue[next->place].type)(history, &queue[next->place]);
+	history->queued_bytes.count = 0;
 	history->earliest_queued = UINT64_MAX;
 	for (size_t i = 0; i < history->queue.count; i++) {
 		if (queue[i].when.time > time) {
 			history->earliest_queued =
 				MIN(history->earliest_queued, queue[i].when.time);
+			memmove(VECTOR_EXTEND(&history->queued_bytes, queue[i].size),
+				queue[i].bytes, queue[i].size);
 			queue[kept++] = queue[i];
 		}
 	}

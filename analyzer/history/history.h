@@ -33,7 +33,8 @@ struct history {
 	SET(struct process) processes;
 	VECTOR(struct kernel_state) kernel;
 	const struct space *kernel_image, *kernel_extras;
-	VECTOR(struct perf_record) queue; /* owns the records' bytes */
+	VECTOR(struct perf_record) queue;
+	VECTOR(uint8_t) queued_bytes; /* theirs, in the same order */
 	uint64_t earliest_queued;
 };
 

@@ -55,6 +55,9 @@ ALWAYS_INLINE enum framing framer_next(struct framer *framer, struct perf_record
 	size_t left = cursor_left(window);
 
 	if (LIKELY(left >= RECORD_HEADER_SIZE && !framer->is_lost && !framer->payload_left)) {
+		/* Each header leads to the next, and the chunk may be in another core's cache. */
+		for (size_t ahead = 1024; ahead < 1024 + 192 && ahead < left; ahead += 64)
+			__builtin_prefetch(window->pos + ahead);
 		*record = perf_record_at(window->pos, window->swapped);
 		if (LIKELY(record->type - 1 < RECORD_CALLCHAIN_DEFERRED &&
 			   record->size >= RECORD_HEADER_SIZE &&
