@@ -2,10 +2,12 @@
 
 #include <malloc.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "analyzer/cli/command.h"
+#include "base/parallel.h"
 #include "base/replacement.h"
 
 /* Safe in a signal handler, and allocates nothing. */
@@ -35,6 +37,34 @@ static void die_quietly(int number)
 	raise(number);
 }
 
+/*
+ * A run is short and touches each page once, so page faults were a tenth to a fifth of its time.
+ * The heap starts as one stretch on huge pages, which it keeps, and which a few threads share.
+ */
+static void prepare_heap(void)
+{
+	enum {
+		STRETCH = 64 << 20,
+		OWN_MAPPING_FROM = 4 << 20,
+		LATER_STEPS = 1 << 20,
+		MOST_ARENAS = 8
+	};
+	char *start = sbrk(0);
+
+	/* Each further arena reserves 64 MiB of addresses, which counts against `ulimit -v`. */
+	mallopt(M_ARENA_MAX, (int)MIN(howmany(parallel_available_cpus(), 4), MOST_ARENAS));
+	mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_FROM);
+	mallopt(M_TRIM_THRESHOLD, 2 * STRETCH);
+	mallopt(M_TOP_PAD, STRETCH);
+
+	void *volatile grown = malloc(OWN_MAPPING_FROM / 2);
+
+	mallopt(M_TOP_PAD, LATER_STEPS);
+	free(grown);
+	start -= (uintptr_t)start % (size_t)getpagesize();
+	madvise(start, (size_t)((char *)sbrk(0) - start), MADV_HUGEPAGE);
+}
+
 void prepare_process(void)
 {
 	static const int endings[] = { SIGHUP, SIGINT, SIGTERM };
@@ -54,6 +84,5 @@ void prepare_process(void)
 		files.rlim_cur = files.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &files);
 	}
-	/* Each arena reserves 64 MiB of addresses, which counts against `ulimit -v`. */
-	mallopt(M_ARENA_MAX, 8);
+	prepare_heap();
 }
