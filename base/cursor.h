@@ -116,8 +116,7 @@ static inline uint64_t cursor_signed_varint(struct cursor *cursor)
 /* A string and its NUL. Without a NUL before the end: "" and an overrun. */
 static inline const char *cursor_string(struct cursor *cursor)
 {
-	size_t length = strnlen((const char *)cursor->pos, cursor_left(cursor));
-	const uint8_t *bytes = cursor_bytes(cursor, (uint64_t)length + 1);
+	const char *text = (const char *)cursor->pos;
 
-	return bytes ? (const char *)bytes : "";
+	return cursor_skip(cursor, (uint64_t)strnlen(text, cursor_left(cursor)) + 1) ? text : "";
 }

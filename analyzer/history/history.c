@@ -326,7 +326,7 @@ void history_settle(struct history *history, uint64_t time)
 	struct perf_record *queue = history->queue.items;
 	size_t kept = 0;
 
-	if (history->earliest_queued > time)
+	if (history->earliest_queued > time || !history->queued_bytes.items)
 		return;
 	for (size_t i = 0, at = 0; i < history->queue.count; at += queue[i++].size) {
 		queue[i].bytes = &history->queued_bytes.items[at];
