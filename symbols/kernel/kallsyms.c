@@ -63,6 +63,9 @@ static void parse_line(struct kallsyms *list, const char *line, const char *end)
 	if (!length || length > LONGEST_NAME || *name == '$' || (*type | 0x20) == 'a' ||
 	    (module && list->module_starts.count > MOST_MODULES))
 		return;
+	/* Modules are found again by C string, and a NUL would make two of them one. */
+	if (module && memchr(module, '\0', (size_t)(end - module)))
+		return;
 	entry.name = (uint32_t)(name - list->text);
 	entry.length = length;
 	entry.is_code = (*type | 0x20) == 't' || (*type | 0x20) == 'w';
