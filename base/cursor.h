@@ -14,6 +14,12 @@ struct cursor {
 	bool overrun;
 };
 
+/* Turns "swapped" into "big-endian", and back. */
+static inline bool against_host_order(bool order)
+{
+	return order != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+}
+
 static inline struct cursor cursor_over(const void *bytes, size_t size, bool swapped)
 {
 	const uint8_t *start = bytes ? bytes : (const void *)"";

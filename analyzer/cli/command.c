@@ -21,7 +21,7 @@ struct load_request load_request_for(const struct invocation *invocation, unsign
 		detail |= DETAIL_INLINES;
 	if (invocation->no_inline)
 		detail &= ~DETAIL_INLINES;
-	if (invocation->grouping == GROUP_BY_PID || invocation->grouping == GROUP_BY_TID)
+	if (grouping_needs_ids(invocation->grouping))
 		detail |= DETAIL_THREADS;
 	return (struct load_request){
 		.detail = detail,
@@ -39,7 +39,7 @@ struct error *load_and_warn(struct invocation *invocation, const struct load_req
 			    const word_list *files, struct loaded *loaded)
 {
 	TRY(load_profile(request, files->items, files->count, loaded));
-	if (invocation->grouping == GROUP_BY_PID || invocation->grouping == GROUP_BY_TID)
+	if (grouping_needs_ids(invocation->grouping))
 		TRY(require_detail(&loaded->profile, DETAIL_THREADS, "--group-by"));
 	warn_about(invocation, files->count == 1 ? files->items[0] : "the inputs", loaded);
 	return NULL;

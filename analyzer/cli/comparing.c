@@ -62,7 +62,7 @@ struct error *comparing_start(struct comparing *comparing, bool needs_base)
 
 	*policy = policy_default();
 	TRY(settle_sides(comparing, needs_base));
-	if (invocation->grouping == GROUP_BY_PID || invocation->grouping == GROUP_BY_TID)
+	if (grouping_needs_ids(invocation->grouping))
 		return error_new(
 			"--group-by takes comm or none here, since ids differ between runs");
 	if (invocation->selection.events.count > 1)

@@ -119,10 +119,9 @@ static stack_id add_frames(struct counter *counter, const struct placed_sample *
 		locations[i] = locate(counter, sample, recent, *(outermost - i));
 	SET_ADD_GROUP(&counter->locations, locations, count, ids);
 	if (counter->rules->only_lists) {
-		for (size_t i = 0; i < count; i++) {
-			VECTOR_PUSH(&counter->stacks, { stack, ids[i] });
-			(outermost - i)->stack = stack = (stack_id)counter->stacks.count - 1;
-		}
+		for (size_t i = 0; i < count; i++)
+			(outermost - i)->stack = stack =
+				stack_table_append(&counter->stacks, stack, ids[i]);
 		return stack;
 	}
 	for (size_t i = 0; i < count; i++)
@@ -172,20 +171,15 @@ static stack_id add_callers(struct counter *counter, const struct placed_sample 
 static void add_fields(struct counter *counter, const struct placed_sample *sample)
 {
 	const struct perf_sample *given = &sample->fields;
-	uint64_t has = sample->ref->event->sample_type;
 	struct profile_fields fields = {
 		.ip = given->ip,
 		.data_address = given->address,
 		.payload = given->raw ? arena_copy(&counter->payloads, given->raw, given->raw_size)
 				      : NULL,
 		.payload_size = given->raw_size,
-		.has_time = has & SAMPLE_TIME,
-		.has_data_address = has & SAMPLE_ADDR,
-		.has_weight = has & (SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT),
-		.has_chain = has & SAMPLE_CALLCHAIN,
 	};
 
-	if (fields.has_weight)
+	if (sample->ref->event->sample_type & (SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT))
 		fields.weight = sample->extras.weight;
 	VECTOR_PUSH(&counter->fields, fields);
 }
@@ -199,8 +193,8 @@ static void list_queued(struct counter *counter, uint32_t *ids)
 		leaves[i] = counter->queued[i].leaf;
 	SET_ADD_GROUP(&counter->locations, leaves, queued, ids);
 	for (size_t i = 0; i < queued; i++) {
-		VECTOR_PUSH(&counter->stacks, { counter->queued[i].callers, ids[i] });
-		counter->queued[i].callers = (stack_id)counter->stacks.count - 1;
+		counter->queued[i].callers =
+			stack_table_append(&counter->stacks, counter->queued[i].callers, ids[i]);
 		ids[i] = (uint32_t)counter->rows.count;
 		*VECTOR_EXTEND(&counter->rows, 1) = counter->queued[i];
 	}

@@ -45,7 +45,7 @@ uint32_t describe_event(struct profile *profile, const struct perf_header *heade
 		described.tracepoint_format = profile_add_string(profile, tracepoint->format);
 		described.printk_formats = profile_add_string(profile, header->printk_formats);
 		described.long_size = header->long_size;
-		described.big_endian = header->swapped != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+		described.big_endian = against_host_order(header->swapped);
 	}
 	VECTOR_PUSH(&profile->events, described);
 	return (uint32_t)profile->events.count - 1;

@@ -19,8 +19,7 @@ static void list_stacks(const struct namer *namer, const struct counter *counter
 		stack_id stack = mapped[raw.caller];
 
 		do {
-			VECTOR_PUSH(stacks, { stack, next->frame });
-			stack = (stack_id)stacks->count - 1;
+			stack = stack_table_append(stacks, stack, next->frame);
 		} while (!next++->is_last);
 		mapped[i] = stack;
 	}

@@ -91,9 +91,8 @@ static struct payload_field find_field(const char *format, const char *declared)
 static bool read_field(struct payload_field field, const struct profile_event *event,
 		       const struct profile_fields *fields, uint64_t *value)
 {
-	struct cursor payload =
-		cursor_over(fields->payload, fields->payload_size,
-			    event->big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__));
+	struct cursor payload = cursor_over(fields->payload, fields->payload_size,
+					    against_host_order(event->big_endian));
 
 	cursor_bytes(&payload, field.offset);
 	*value = field.size == 8 ? cursor_u64(&payload) : cursor_u32(&payload);
@@ -175,7 +174,6 @@ static void end_wait(struct weigher *weigher, struct waiter *waiter, uint64_t ti
 	struct profile_sample sample = { 0, since->thread,
 					 profile_add_stack(weigher->profile, waiter->stack, reason),
 					 since->cpu };
-	struct profile_fields fields = { .has_time = true, .has_chain = true };
 
 	weigher->waits++;
 	weigher->waited += time - since->time;
@@ -186,7 +184,7 @@ static void end_wait(struct weigher *weigher, struct waiter *waiter, uint64_t ti
 		uint64_t first = MAX(since->time, range->first), last = MIN(time, range->last);
 
 		if (first < last)
-			add_piece(weigher, sample, first, last - first, &fields);
+			add_piece(weigher, sample, first, last - first, NULL);
 	}
 }
 

@@ -1,5 +1,6 @@
 #include "analyzer/health/roots.h"
 
+#include "base/text.h"
 #include "formats/profile/labels.h"
 
 /* There is one for each stack, and there may be millions. */
@@ -10,11 +11,6 @@ struct root {
 	uint32_t has_entry : 1;
 	uint32_t has_marker : 1;
 };
-
-static bool starts_with(const char *text, const char *start)
-{
-	return !strncmp(text, start, strlen(start));
-}
 
 static bool is_entry(const char *name)
 {

@@ -1,6 +1,7 @@
 #include "analyzer/history/binaries.h"
 
 #include "base/file.h"
+#include "base/text.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 
@@ -28,11 +29,6 @@ void binary_table_free(struct binary_table *table)
 	set_free(&table->keys);
 	set_free(&table->by_path);
 	string_pool_free(&table->paths);
-}
-
-static bool starts_with(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
 }
 
 bool is_anonymous_path(const char *path)

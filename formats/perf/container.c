@@ -101,7 +101,7 @@ static bool has_feature(const struct container *container, unsigned feature)
 
 static void take_feature_bits(struct container *container, struct cursor *cursor)
 {
-	bool big_endian = cursor->swapped != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+	bool big_endian = against_host_order(cursor->swapped);
 
 	for (size_t i = 0; i < COUNT_OF(container->features); i++)
 		container->features[i] = cursor_u64(cursor);

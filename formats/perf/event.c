@@ -38,7 +38,7 @@ enum attr_flag {
 /* The flags are C bit-fields, which a big-endian compiler fills from the top. */
 static unsigned flag_bits(uint64_t flags, bool swapped, enum attr_flag position, unsigned width)
 {
-	bool big_endian = swapped != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+	bool big_endian = against_host_order(swapped);
 
 	return (flags >> (big_endian ? 64 - position - width : position)) & ((1u << width) - 1);
 }

@@ -122,7 +122,6 @@ bool perf_feature_is_known(uint64_t feature)
 bool perf_parse_feature(struct perf_header *header, uint64_t feature, struct cursor body)
 {
 	header->unknown_features += !perf_feature_is_known(feature);
-	header->is_from_simpleperf |= is_of_simpleperf(feature);
 	/* A writer that could not find something out leaves its section empty. */
 	if (!cursor_left(&body))
 		return true;

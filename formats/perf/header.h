@@ -29,7 +29,7 @@ struct perf_file_id {
 };
 
 struct perf_header {
-	bool swapped, is_pipe, is_directory, is_compressed, is_from_simpleperf;
+	bool swapped, is_pipe, is_directory, is_compressed;
 	/* Its rounds promise nothing: --overwrite and --tail-synthesize write mappings last. */
 	bool is_unordered;
 	bool has_thread_map; /* which perf writes first, so that even a cut recording has it */

@@ -43,6 +43,11 @@ enum grouping {
 };
 extern const char *const grouping_names[];
 
+static inline bool grouping_needs_ids(enum grouping grouping)
+{
+	return grouping == GROUP_BY_PID || grouping == GROUP_BY_TID;
+}
+
 /*
  * That frame's label for each thread, as ids in `labels`: "comm", "comm-PID" with the name of the
  * main thread, or "comm-PID/TID". 0 means no such frame. The caller frees the array.

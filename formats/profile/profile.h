@@ -141,6 +141,13 @@ ALWAYS_INLINE stack_id stack_table_add(stack_table *table, stack_id caller, fram
 	return stack_table_add_hashed(table, stack, hash_key(&stack, sizeof(stack)));
 }
 
+/* Without looking for an equal one, for a table that is only listed. */
+ALWAYS_INLINE stack_id stack_table_append(stack_table *table, stack_id caller, frame_id frame)
+{
+	VECTOR_PUSH(table, { caller, frame });
+	return (stack_id)table->count - 1;
+}
+
 /* Starts the cache misses of a stack_table_add() that is soon to come. */
 ALWAYS_INLINE void stack_table_prefetch(const stack_table *table, stack_id caller, frame_id frame)
 {
@@ -184,7 +191,6 @@ struct profile_fields {
 	uint64_t data_address, weight;
 	const uint8_t *payload;
 	uint32_t payload_size;
-	bool has_time, has_data_address, has_weight, has_chain;
 };
 
 /* Where and how it was recorded. Zero where unknown, or where merged inputs disagree. */

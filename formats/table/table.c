@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-const char *const table_format_names[] = { "text", "csv", "json", "markdown", NULL };
 const char *const plain_table_format_names[] = { "text", "csv", "json", NULL };
 
 void table_free(struct table *table)

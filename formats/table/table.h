@@ -14,8 +14,8 @@ enum table_format {
 	TABLE_JSON,
 	TABLE_MARKDOWN
 };
-/* Choices for --format, by enum table_format and then NULL. The second has no Markdown. */
-extern const char *const table_format_names[], *const plain_table_format_names[];
+/* Choices for --format, by enum table_format and then NULL, without Markdown. */
+extern const char *const plain_table_format_names[];
 
 enum column_flag {
 	COLUMN_FOR_PEOPLE = 1 << 0,   /* left out of CSV and JSON */
