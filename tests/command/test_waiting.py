@@ -159,14 +159,30 @@ SOURCES = {
 }
 
 
+def seconds_stalled(perf, path):
+    """A paused virtual CPU takes no samples and makes no switch, so its time is in no recording."""
+    last, stalled = {}, 0
+    for tid, time, event in map(str.split, perf("script", "-i", path, "-G", "-F",
+                                                "tid,time,event").splitlines()):
+        now = float(time.rstrip(":"))
+        before, was_running = last.get(tid, (now, False))
+        if was_running and now - before > 0.002:
+            stalled += now - before
+        last[tid] = now, event.startswith("cpu-clock")
+    return stalled
+
+
 @pytest.mark.parametrize("source", SOURCES)
 def test_known_times_come_out_within_five_percent(perfmill, perf, record, compile_program,
                                                   tmp_path, source):
     if source == "sched_switch" and "sched:sched_switch" not in perf("list", "sched:*"):
         pytest.skip("tracepoints cannot be read here")
     program = compile_program(Path(__file__).parent / "programs/waits.c", "-g", "-pthread")
-    path = record(["sh", "-c", f"exec {program} >{tmp_path}/times"], *SOURCES[source],
-                  "--call-graph", "dwarf,2048", "-m", "4M")
+    for _ in range(5):
+        path = record(["sh", "-c", f"exec {program} >{tmp_path}/times"], *SOURCES[source],
+                      "--call-graph", "dwarf,2048", "-m", "4M")
+        if seconds_stalled(perf, path) < 0.005:
+            break
     measured = {name: int(time) for name, time in
                 map(str.split, (tmp_path / "times").read_text().splitlines())}
     stacks = perfmill.folded("--wall", path)
