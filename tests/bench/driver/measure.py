@@ -34,6 +34,7 @@ class Measurement:
     stopped: bool = False  # at the time limit, so `seconds` is a lower bound
     failure: str | None = None
     cpu_seconds: float = 0
+    serial: float = 0  # the share of the time on one thread, if the command measures it
 
 
 def _words(command: str) -> list[str]:
@@ -45,6 +46,10 @@ def _words(command: str) -> list[str]:
 def _cpu_seconds_of_children() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
+
+
+def _figure(file: Path, default: float) -> float:
+    return float(file.read_text()) if file.exists() else default
 
 
 def _run(command: str, workshop: Workshop, limits: Limits, statuses: tuple[int, ...],
@@ -83,10 +88,10 @@ def _run(command: str, workshop: Workshop, limits: Limits, statuses: tuple[int, 
             errors.seek(0)
             last = errors.read().decode(errors="replace").strip().rpartition("\n")[2]
             return Measurement(failure=f"status {status} after {seconds:.1f} s: {last[:100]}")
-        if (out / "seconds").exists():
-            seconds = float((out / "seconds").read_text())
-        return Measurement(seconds, int(peak.read_text()) * 1024 / 10**6 if weigh else None,
-                           cpu_seconds=_cpu_seconds_of_children() - cpu_before)
+        return Measurement(_figure(out / "seconds", seconds),
+                           int(peak.read_text()) * 1024 / 10**6 if weigh else None,
+                           cpu_seconds=_cpu_seconds_of_children() - cpu_before,
+                           serial=_figure(out / "serial", 0))
 
 
 def measure(command: str, workshop: Workshop, limits: Limits,
@@ -104,5 +109,5 @@ def measure(command: str, workshop: Workshop, limits: Limits,
         runs.append(_run(command, workshop, limits, statuses, weigh=False))
         if runs[-1].failure:
             return runs[-1]
-    return replace(first, seconds=statistics.median(run.seconds for run in runs or [first]),
-                   cpu_seconds=statistics.median(run.cpu_seconds for run in runs or [first]))
+    return replace(first, **{name: statistics.median(getattr(run, name) for run in runs or [first])
+                             for name in ("seconds", "cpu_seconds", "serial")})

@@ -5,7 +5,8 @@ a row for each task and a column for each workload.
 
 Commands are written as for a shell and run in the workload's folder, where HOME is the one that
 perf recorded with. Their standard output is thrown away. "{out}" in a command is an empty folder.
-A command that times a part of itself leaves the result in "{out}/seconds".
+A command that times a part of itself leaves the result in "{out}/seconds", and one that measures
+the share of its time on one thread leaves that in "{out}/serial".
 """
 
 from collections.abc import Callable
@@ -39,6 +40,7 @@ class Job:
     command: str  # perfmill's
     peers: tuple[Peer, ...] = ()
     most_megabytes: int | None = None  # the target for peak RSS
+    most_serial: float | None = None  # the target for the share of time on one thread
     exact: bool = False  # it is run more often, and its peers are not stopped early
     statuses: tuple[int, ...] = (0,)  # that mean success
 

@@ -42,6 +42,10 @@ def rows_of(outcomes: list[Outcome]) -> Rows:
                  _time(outcome.floor)]
         peers = [[peer.name, _time(theirs), _ratio(own, peer, theirs), f"{peer.target:g}x"]
                  for peer, theirs in outcome.peers] or [[""] * 4]
+        if job.most_serial and own.serial:
+            peers = [["its time on one thread", f"{own.serial * own.seconds:.3g} s",
+                      _bold(f"{own.serial:.0%}", own.serial > job.most_serial),
+                      f"{job.most_serial:.0%}"]]
         rows += [(first if index == 0 else [""] * 4) + cells for index, cells in enumerate(peers)]
     return rows
 
