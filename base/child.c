@@ -18,17 +18,25 @@ enum {
 	LONGEST_COMPLAINT = 300
 };
 
+char *child_find(const char *name, bool (*is_usable)(const char *path, void *context),
+		 void *context)
+{
+	AUTO_FREE char *folders = xstrdup(getenv("PATH") ?: "/usr/bin:/bin");
+
+	for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
+		AUTO_FREE char *path = xasprintf("%s/%s", *folder ? folder : ".", name);
+
+		if (access(path, X_OK) == 0 && (!is_usable || is_usable(path, context)))
+			return TAKE(path);
+	}
+	return NULL;
+}
+
 bool child_is_installed(const char *name)
 {
-	for (const char *folder = getenv("PATH") ?: "/bin:/usr/bin", *end;; folder = end + 1) {
-		end = strchrnul(folder, ':');
+	AUTO_FREE char *path = child_find(name, NULL, NULL);
 
-		AUTO_FREE char *path = xasprintf("%.*s%s%s", (int)(end - folder), folder,
-						 end > folder ? "/" : "", name);
-
-		if (!access(path, X_OK) || !*end)
-			return !access(path, X_OK);
-	}
+	return path;
 }
 
 /* The pipes to a child. The last closes when the program starts, or else brings an errno. */

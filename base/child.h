@@ -22,7 +22,9 @@ enum child_fate {
 	CHILD_STOPPED /* for passing a limit */
 };
 
-/* Whether the PATH has such a program. */
+/* The first such program on the PATH that passes the test, if one is given. The caller frees it. */
+char *child_find(const char *name, bool (*is_usable)(const char *path, void *context),
+		 void *context);
 bool child_is_installed(const char *name);
 
 /* Collects its standard output. */

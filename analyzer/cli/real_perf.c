@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
+#include "base/child.h"
 #include "base/environment.h"
 #include "base/file.h"
 #include "base/memory.h"
@@ -55,13 +56,19 @@ static bool led_back_here(const char *path, unsigned repeats)
 	return times_tried(path) > repeats && is_script(path);
 }
 
-/* Takes over `path`, and returns it if it may be the real perf. */
-static char *if_usable(char *path, unsigned repeats)
+static bool may_be_real(const char *path, void *repeats)
 {
 	struct stat status;
 
-	if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0 &&
-	    !path_leads_to("/proc/self/exe", &status) && !led_back_here(path, repeats))
+	return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0 &&
+	       !path_leads_to("/proc/self/exe", &status) &&
+	       !led_back_here(path, *(unsigned *)repeats);
+}
+
+/* Takes over `path`, and returns it if it may be the real perf. */
+static char *if_usable(char *path, unsigned repeats)
+{
+	if (may_be_real(path, &repeats))
 		return path;
 	free(path);
 	return NULL;
@@ -69,12 +76,7 @@ static char *if_usable(char *path, unsigned repeats)
 
 static char *find_on_path(const char *name, unsigned repeats)
 {
-	AUTO_FREE char *folders = xstrdup(getenv("PATH") ?: "/usr/bin:/bin");
-	char *found = NULL;
-
-	for (char *rest = folders, *folder; !found && (folder = strsep(&rest, ":"));)
-		found = if_usable(xasprintf("%s/%s", *folder ? folder : ".", name), repeats);
-	return found;
+	return child_find(name, may_be_real, &repeats);
 }
 
 /* Where the wrapper scripts of Ubuntu and of Debian 11 look, in case a link has replaced them. */

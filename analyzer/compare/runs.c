@@ -202,8 +202,8 @@ static struct error *load_all(struct runs *runs, const struct runs_request *requ
 		for (size_t i = 0; i < request->counts[side]; i++)
 			VECTOR_PUSH(&inputs, { { request->paths[side][i], side } });
 
-	unsigned at_once = (unsigned)MIN(MAX(request->load.jobs, 1), inputs.count);
-	struct loading loading = { request, request->load, inputs.items };
+	struct loading loading = { request, request_for_each(&request->load, inputs.count),
+				   inputs.items };
 	struct selection selection = *request->load.selection;
 
 	/* A run without the event, or without some field, may merely differ from the others. */
@@ -212,13 +212,11 @@ static struct error *load_all(struct runs *runs, const struct runs_request *requ
 	loading.each.selection = &selection;
 	loading.each.on_bad_input = BAD_INPUT_FAILS;
 	loading.each.keeps_labels = request->side_tests;
-	if (at_once > 1)
-		loading.each.progress = NULL;
-	parallel_for(at_once, inputs.count, load_input, &loading);
+	parallel_for(request->load.jobs, inputs.count, load_input, &loading);
 	runs->omits_inlines = inlines_differ(&inputs);
 	if (runs->omits_inlines) {
 		loading.each.detail &= ~DETAIL_INLINES;
-		parallel_for(at_once, inputs.count, reload_without_inlines, &loading);
+		parallel_for(request->load.jobs, inputs.count, reload_without_inlines, &loading);
 	}
 
 	struct error *error = gather_runs(runs, request, &inputs);

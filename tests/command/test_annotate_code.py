@@ -8,7 +8,7 @@ import struct
 import pytest
 
 from support import elf
-from support.annotations import instructions, objdump_of, percentages, write_hits
+from support.annotations import instructions, objdump_of, percentages, record_module, write_hits
 from support.perfdata import KERNEL_BASE, PID, Event, Mode, Recording
 from support.symbols import Jitdump
 
@@ -43,7 +43,6 @@ RUST = """#[inline(never)] fn work(n: u64) -> u64 {
 fn main() { println!("{}", work(std::env::args().count() as u64 * 50_000_000)); }
 """
 PUSH_CALL_RET = bytes.fromhex("55 e8fa000000 c3")
-MODULE = 0xffffffffc0400000
 
 pytestmark = pytest.mark.skipif(os.uname().machine != "x86_64" or not shutil.which("objdump"),
                                 reason="needs the x86-64 binutils")
@@ -213,18 +212,7 @@ def test_a_copy_of_kcore(perfmill, tmp_path):
 
 @pytest.mark.parametrize("named_by_list", [False, True])
 def test_a_module_names_its_calls_by_relocation(perfmill, compile_program, tmp_path, named_by_list):
-    module = compile_program(
-        '.text; .skip 16\n.section .text.hot, "ax"; .type fs_read, @function\n'
-        "fs_read: push %rbp; call kmalloc; ret; .size fs_read, .-fs_read\n",
-        "-g", "-r", "-nostdlib", "-Wl,--build-id=0x" + "ab" * 20, suffix=".s", name="fs.ko")
-    recording = Recording()
-    recording.kernel_map()
-    recording.kernel_map(MODULE, 0x1000, str(module))
-    recording.build_id(module, b"\xab" * 20, Mode.KERNEL)
-    recording.sample(MODULE + 18)
-    recording.write(tmp_path / "perf.data")
-    (tmp_path / "list").write_text(f"{KERNEL_BASE:x} T _text\n{MODULE + 16:x} t fs_read\t[fs]\n"
-                                   f"{MODULE + 64:x} t fs_write\t[fs]\n")
+    record_module(compile_program, tmp_path)
     rows = perfmill.csv("annotate", "fs_read", *["--kallsyms", "list"] * named_by_list)
     assert [(row["instruction"], row["samples"]) for row in rows] == [
         ("push %rbp", "0"), ("call <kmalloc>", "1"), ("ret", "0")]

@@ -10,8 +10,9 @@ import struct
 import pytest
 
 from support import elf
+from support.annotations import record_module
 from support.archives import members_of_pack, tar, zipped
-from support.perfdata import (KERNEL_BASE, PID, USUAL_FIELDS, Branch, Event, Field, Mode,
+from support.perfdata import (KERNEL_BASE, PID, USUAL_FIELDS, Branch, Event, Field,
                               Recording, recording_of_stacks)
 from support.programs import need, run
 from support.symbols import Jitdump
@@ -149,19 +150,8 @@ def test_the_kernels_names_and_only_its_sampled_code(perfmill, home):
 @pytest.mark.parametrize("named_by_list", [False, True])
 def test_a_kernel_module(perfmill, home, compile_program, named_by_list):
     need("objdump")
-    start, path = 0xffffffffc0400000, home / "fs.ko.xz"
-    module = compile_program(
-        ".type fs_read, @function\nfs_read: push %rbp; call kmalloc; ret; .size fs_read, 7\n",
-        "-g", "-r", "-nostdlib", "-Wl,--build-id=0x" + "ab" * 20, suffix=".s")
-    path.write_bytes(lzma.compress(module.read_bytes()))
-    recording = Recording()
-    recording.kernel_map()
-    recording.kernel_map(start, 0x1000, str(path))
-    recording.build_id(path, b"\xab" * 20, Mode.KERNEL)
-    recording.sample(start + 1)
-    recording.write(home / "perf.data")
-    (home / "list").write_text(f"{KERNEL_BASE:x} T _text\n{start:x} t fs_read\t[fs]\n"
-                               f"{start + 64:x} t fs_write\t[fs]\n")
+    path = home / "fs.ko.xz"
+    path.write_bytes(lzma.compress(record_module(compile_program, home, path).read_bytes()))
     _, stacks = assert_travels(perfmill, home, "annotate --no-source fs_read",
                                options=["--kallsyms", home / "list"] * named_by_list)
     assert "fs_read" in stacks and "kmalloc" in perfmill("annotate", "fs_read", PACK).out

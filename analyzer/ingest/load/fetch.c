@@ -92,19 +92,15 @@ void fetch_missing_files(const struct load_request *request, const char *const *
 {
 	struct selection selection = without_functions(request->selection);
 	AUTO_FREE bool *is_complete = xcalloc(count, sizeof(*is_complete));
-	struct survey survey = { *request, request->detail & DETAIL_FROM_DEBUG_FILES, paths,
-				 is_complete };
-	unsigned at_once = (unsigned)MAX(MIN(request->jobs, count), 1);
+	struct survey survey = { request_for_each(request, count),
+				 request->detail & DETAIL_FROM_DEBUG_FILES, paths, is_complete };
 
 	survey.request.detail &= SURVEYED_DETAIL;
 	survey.request.selection = &selection;
-	survey.request.jobs = howmany(request->jobs, at_once);
 	survey.request.keep_recordings = survey.request.keeps_recorded_chains = true;
 	survey.request.anonymize = survey.request.takes_any_order = false;
 	survey.request.take_record = NULL;
-	if (at_once > 1)
-		survey.request.progress = NULL;
 	do
-		parallel_for(at_once, count, survey_input, &survey);
+		parallel_for(request->jobs, count, survey_input, &survey);
 	while (debuginfod_fetch(request->symbols->debuginfod, request->progress));
 }

@@ -34,13 +34,24 @@ struct loading {
 	size_t turn;
 };
 
-static struct loading loading_for(const struct load_request *request, const char *const *paths,
-				  struct loaded *loaded)
+struct load_request request_for_each(const struct load_request *request, size_t count)
 {
-	struct loading loading = { *request,
+	struct load_request each = *request;
+
+	/* One line cannot show the progress of several. */
+	if (count > 1 && each.jobs > 1)
+		each.progress = NULL;
+	return each;
+}
+
+static struct loading loading_for(const struct load_request *request, const char *const *paths,
+				  size_t count, struct loaded *loaded)
+{
+	struct loading loading = { request_for_each(request, count),
 				   paths,
 				   loaded,
 				   ~0u,
+				   .is_single = count == 1,
 				   .lock = PTHREAD_MUTEX_INITIALIZER,
 				   .turn_changed = PTHREAD_COND_INITIALIZER };
 
@@ -201,10 +212,10 @@ static bool has_failed(struct loading *loading)
 
 static struct error *suggest_keeping_going(struct error *error)
 {
-	struct error *longer = error_new("%s; --keep-going leaves such inputs out", error->message);
+	AUTO_FREE char *cause = error->message;
 
-	error_free(error);
-	return longer;
+	error->message = xasprintf("%s; --keep-going leaves such inputs out", cause);
+	return error;
 }
 
 static struct error *load_and_select(const struct load_request *request, const char *path,
@@ -251,13 +262,9 @@ static void load_in_turn(void *context, size_t index, UNUSED unsigned worker)
 struct error *load_profile(const struct load_request *request, const char *const *paths,
 			   size_t count, struct loaded *loaded)
 {
-	struct loading loading = loading_for(request, paths, loaded);
-	unsigned at_once = (unsigned)MAX(MIN(request->jobs, count), 1);
+	struct loading loading = loading_for(request, paths, count, loaded);
 
-	loading.is_single = count == 1;
-	if (at_once > 1)
-		loading.each.progress = NULL;
-	parallel_for(at_once, count, load_in_turn, &loading);
+	parallel_for(request->jobs, count, load_in_turn, &loading);
 	loaded->is_empty = !loaded->profile.rows.count;
 	if (loaded->left_out == count && request->on_bad_input == BAD_INPUT_FAILS_IF_ALL_DO)
 		loading.error = error_new(
@@ -329,13 +336,12 @@ struct error *stream_samples(const struct load_request *request, const char *con
 		return NULL;
 	}
 
-	struct loading loading = loading_for(request, paths, loaded);
+	struct loading loading = loading_for(request, paths, count, loaded);
 	AUTO_PROFILE struct profile whole = { 0 };
 	struct relay relay = {
 		sink, &whole, { .selection = request->selection }, request->labels, paths[0], loaded
 	};
 
-	loading.is_single = true;
 	loading.error = load_input(&loading.each, paths[0],
 				   &(struct sample_sink){ relay_window, relay_finish, &relay },
 				   &whole, loaded);

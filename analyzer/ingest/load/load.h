@@ -22,6 +22,12 @@ MUST_USE struct error *load_profile(const struct load_request *request, const ch
 void loaded_free(struct loaded *loaded);
 #define AUTO_LOADED AUTO(loaded_free)
 
+/*
+ * The request for each of `count` inputs that are loaded at once. Each may use all the jobs, since
+ * the thread pool limits how many work.
+ */
+struct load_request request_for_each(const struct load_request *request, size_t count);
+
 /* Hands every sample to the sink, and leaves only the events and problems in `loaded`. */
 MUST_USE struct error *stream_samples(const struct load_request *request, const char *const *paths,
 				      size_t count, const struct sample_sink *sink,
