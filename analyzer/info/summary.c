@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "analyzer/info/info.h"
 #include "analyzer/ingest/health/recording.h"
 #include "formats/table/amounts.h"
 #include "profile/labels.h"
@@ -209,14 +210,40 @@ static void add_binary(struct table *table, const struct profile *profile, struc
 	table_add_text(table, status.remedy);
 }
 
+/* Each binary is two groups of frames: the named ones, and then the unnamed. */
+static uint32_t group_of(const struct profile_frame *frame)
+{
+	return 2 * frame->binary + !frame->symbol;
+}
+
+/* A thread's rows mostly come together, and profile_finish() merges those that do not. */
+void info_condense(struct profile *profile)
+{
+	/* By group: its latest row, whose stack is one frame that stands for all of the group's. */
+	AUTO_FREE struct profile_row **latest =
+		xcalloc(2 * profile->binaries.count, sizeof(*latest));
+	struct profile_row *kept = profile->rows.items;
+
+	VECTOR_EACH(row, &profile->rows) {
+		frame_id frame = self_frame(profile, row->stack);
+		struct profile_row **sum = &latest[group_of(&profile->frames.items[frame])];
+
+		row->stack = *sum ? (*sum)->stack : stack_table_append(&profile->stacks, 0, frame);
+		if (*sum && !memcmp(*sum, row, offsetof(struct profile_row, cost)))
+			cost_add(&(*sum)->cost, row->cost);
+		else
+			*(*sum = kept++) = *row;
+	}
+	profile->rows.count = (size_t)(kept - profile->rows.items);
+}
+
 static void sum_binaries(const struct profile *profile, const bool *chosen, struct ranked *binaries)
 {
-	/* Each binary is two groups of frames: the named ones, and then the unnamed. */
 	AUTO_FREE uint32_t *groups = xcalloc(profile->frames.count, sizeof(*groups));
 	AUTO_CALL_TREE struct call_tree tree = call_tree_by_event(profile);
 
 	for (frame_id i = 0; i < profile->frames.count; i++)
-		groups[i] = 2 * profile->frames.items[i].binary + !profile->frames.items[i].symbol;
+		groups[i] = group_of(&profile->frames.items[i]);
 
 	AUTO_VECTOR group_costs sums = call_tree_sum(
 		&tree, (struct frame_groups){ groups, 2 * profile->binaries.count }, false);

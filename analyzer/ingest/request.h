@@ -45,6 +45,8 @@ struct load_request {
 	bool keeps_recorded_chains; /* else the callers that frame pointers skip are put back */
 	/* May be NULL. Given what the events record (enum recorded), returns detail to skip. */
 	unsigned (*needless_detail)(unsigned recorded);
+	/* May be NULL. Sums the selected rows into fewer, before the profile is put in order. */
+	void (*condense)(struct profile *profile);
 	struct span_request spans; /* for TIMING_SPANS */
 	/* May be NULL. A command's own pass, which takes the place of that for `timing`. */
 	const struct pass_kind *pass;

@@ -30,6 +30,7 @@ static struct error *run(struct invocation *invocation, void *parsed)
 	AUTO_OUTPUT struct output out = { 0 };
 
 	request.keep_recordings = request.keeps_labels = true;
+	request.condense = info_condense;
 	invocation->lists_problems = settings->format == FORMAT_TEXT;
 	TRY(load_and_warn(invocation, &request, input_files(invocation), &loaded));
 

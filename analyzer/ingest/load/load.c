@@ -146,6 +146,8 @@ static struct error *end_loading(struct loading *loading)
 	if (loading->each.commit)
 		profile->origin.commit = profile_add_string(profile, loading->each.commit);
 	name_event_kinds(profile, common_kind(loading->each.selection));
+	if (loading->each.condense)
+		loading->each.condense(profile);
 	profile_finish(profile);
 	return loading->each.checks_invariants ? profile_check(profile) : NULL;
 }
