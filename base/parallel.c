@@ -31,10 +31,12 @@ struct loop {
 
 static struct {
 	pthread_mutex_t lock;
-	pthread_cond_t work_offered; /* for idle threads */
-	pthread_cond_t loop_changed; /* for threads that wait for the end of their own loop */
-	struct loop *loops;	     /* the newest first */
-	unsigned jobs, threads, idle_threads, blocked_threads;
+	pthread_cond_t work_offered;   /* for idle threads */
+	pthread_cond_t loop_changed;   /* for threads that wait for the end of their own loop */
+	struct loop *loops;	       /* the newest first */
+	struct background_task *tasks; /* those that have not begun, the oldest first */
+	unsigned jobs, cpus, threads, idle_threads, blocked_threads, polling_threads;
+	atomic_uint changes; /* counts what a waiting thread may be waiting for */
 } pool = { PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER };
 
 #define LOCK_POOL()                                                                                \
@@ -97,7 +99,7 @@ static void call_helper(void)
 {
 	pthread_t thread;
 
-	if (count_working_threads() >= pool.jobs || !find_open_loop(NULL))
+	if (count_working_threads() >= pool.jobs || (!pool.tasks && !find_open_loop(NULL)))
 		return;
 	if (pool.idle_threads) {
 		pthread_cond_signal(&pool.work_offered);
@@ -107,6 +109,45 @@ static void call_helper(void)
 		pthread_detach(thread);
 		pool.threads++;
 	}
+}
+
+static void announce_change(void)
+{
+	pool.changes++;
+	pthread_cond_broadcast(&pool.loop_changed);
+}
+
+static uint64_t nanoseconds_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+/*
+ * Waits a little without sleeping. Waking a thread takes as long as many loops do, and the next
+ * loop mostly follows at once. The lock is held before and after. Returns whether anything changed.
+ */
+static bool poll_for_change(void)
+{
+	enum {
+		PATIENCE = 100000, /* nanoseconds */
+		MOST_POLLING_THREADS = 4
+	};
+	unsigned seen = pool.changes;
+
+	pool.cpus = pool.cpus ?: parallel_available_cpus();
+	if (pool.jobs > pool.cpus || pool.polling_threads == MOST_POLLING_THREADS)
+		return false;
+	pool.polling_threads++;
+	pthread_mutex_unlock(&pool.lock);
+	for (uint64_t start = nanoseconds_now();
+	     (pool.changes == seen && nanoseconds_now() - start < PATIENCE) ||
+	     pthread_mutex_trylock(&pool.lock);)
+		sched_yield();
+	pool.polling_threads--;
+	return pool.changes != seen;
 }
 
 /* The pool's lock is held before and after. Returns false if there was nothing to do. */
@@ -126,15 +167,63 @@ static bool help(const struct loop *outer)
 	run_loop(loop, first, worker);
 	pthread_mutex_lock(&pool.lock);
 	if (!--loop->helpers_busy)
-		pthread_cond_broadcast(&pool.loop_changed);
+		announce_change();
 	return true;
+}
+
+/* The same for the oldest task. */
+static bool run_task(void)
+{
+	struct background_task *task = pool.tasks;
+
+	if (!task)
+		return false;
+	pool.tasks = task->next;
+	task->is_running = true;
+	call_helper();
+	pthread_mutex_unlock(&pool.lock);
+	task->work(task->context);
+	pthread_mutex_lock(&pool.lock);
+	task->is_running = false;
+	announce_change();
+	return true;
+}
+
+/* The link that leads to `task`, or the last. */
+static struct background_task **link_to(const struct background_task *task)
+{
+	struct background_task **link = &pool.tasks;
+
+	while (*link && *link != task)
+		link = &(*link)->next;
+	return link;
+}
+
+void parallel_start_task(struct background_task *task)
+{
+	LOCK_POOL();
+	*link_to(task) = task;
+	pool.changes++;
+	call_helper();
+}
+
+void parallel_end_task(struct background_task *task)
+{
+	LOCK_POOL();
+	struct background_task **link = link_to(task);
+
+	if (*link)
+		*link = task->next;
+	while (task->is_running)
+		pthread_cond_wait(&pool.loop_changed, &pool.lock);
 }
 
 static void *serve(UNUSED void *unused)
 {
 	pthread_mutex_lock(&pool.lock);
 	for (;;) {
-		if (count_working_threads() <= pool.jobs && help(NULL))
+		if (count_working_threads() <= pool.jobs &&
+		    (help(NULL) || run_task() || poll_for_change()))
 			continue;
 		pool.idle_threads++;
 		pthread_cond_wait(&pool.work_offered, &pool.lock);
@@ -177,7 +266,7 @@ static void open_loop(struct loop *loop)
 	loop->next = pool.loops;
 	pool.loops = loop;
 	call_helper();
-	pthread_cond_broadcast(&pool.loop_changed);
+	announce_change();
 }
 
 /* While it waits it helps only with its own loop's inner loops: other work might wait for it. */
@@ -187,7 +276,7 @@ static void close_loop(struct loop *loop)
 
 	LOCK_POOL();
 	while (loop->helpers_busy)
-		if (!help(loop))
+		if (!help(loop) && !poll_for_change())
 			pthread_cond_wait(&pool.loop_changed, &pool.lock);
 	while (*link != loop)
 		link = &(*link)->next;

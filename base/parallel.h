@@ -38,6 +38,20 @@ void parallel_output(struct output *out, unsigned jobs, size_t count,
 				    struct output *part),
 		     void *context);
 
+/* Work that is done early if a thread is idle, and that may as well be left undone. */
+struct background_task {
+	void (*work)(void *context);
+	void *context;
+	/* These are the pool's, and begin as zeros. */
+	bool is_running;
+	struct background_task *next;
+};
+
+/* Tasks begin in the order of these calls, when no loop wants help. */
+void parallel_start_task(struct background_task *task);
+/* Waits for it if it has begun, and else sees to it that it never does. */
+void parallel_end_task(struct background_task *task);
+
 /*
  * Locks the mutex. If that takes long, another thread may work in this one's stead, since the
  * holder may be running a loop that wants help.

@@ -1,4 +1,6 @@
-/* What threads share: the cache of slow things, spare buffers and the parallel sort. */
+/* What threads share: the cache of slow things, spare buffers, sorting and background tasks. */
+#include <unistd.h>
+
 #include "base/parallel.h"
 #include "base/shared_cache.h"
 #include "base/sort.h"
@@ -218,6 +220,42 @@ TEST(sorting_on_threads_orders_every_item_once)
 			check_sort(counts[c], masks[m]);
 }
 
+struct slow_work {
+	atomic_uint begun, finished;
+};
+
+static void work_slowly(void *context)
+{
+	struct slow_work *work = context;
+
+	work->begun++;
+	usleep(200);
+	work->finished++;
+}
+
+TEST(an_ended_task_is_either_finished_or_never_begun)
+{
+	struct slow_work work[50] = { 0 };
+	struct background_task tasks[COUNT_OF(work)];
+	unsigned begun[COUNT_OF(work)];
+
+	for (size_t i = 0; i < COUNT_OF(work); i++) {
+		tasks[i] = (struct background_task){ work_slowly, &work[i] };
+		parallel_start_task(&tasks[i]);
+	}
+	while (!work[0].begun)
+		usleep(10);
+	for (size_t i = COUNT_OF(work); i--;) {
+		parallel_end_task(&tasks[i]);
+		begun[i] = work[i].begun;
+		assert_in_range(begun[i], 0, 1);
+		assert_int_equal(work[i].finished, begun[i]);
+	}
+	usleep(2000);
+	for (size_t i = 0; i < COUNT_OF(work); i++)
+		assert_int_equal(work[i].begun, begun[i]);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -227,6 +265,7 @@ int main(void)
 		cmocka_unit_test(a_thread_gets_its_own_spare_first_and_then_any),
 		cmocka_unit_test(spares_have_one_user_and_are_never_lost),
 		cmocka_unit_test(sorting_on_threads_orders_every_item_once),
+		cmocka_unit_test(an_ended_task_is_either_finished_or_never_begun),
 	};
 
 	parallel_allow_jobs(JOBS);
