@@ -15,7 +15,8 @@ enum {
 	FIRST_DATA_WORD = 36,
 	CALLS_TO_CHECK = 16,
 	FUNCTIONS_TO_CHECK = 256,
-	STEPS_TO_CHECK = 1024, /* of each function's program */
+	STEPS_TO_CHECK = 1024,	 /* of each function's program */
+	MOST_FRAME_STEPS = 4096, /* a function has two for each return */
 	LONGEST_NAME = 1 << 16,
 	DEEPEST_INLINING = 256,
 	LONGEST_PROGRAM = 1 << 20
@@ -23,7 +24,7 @@ enum {
 
 struct go_function {
 	struct symbol symbol;
-	uint32_t file_program, line_program, inline_program, inline_tree;
+	uint32_t frame_program, file_program, line_program, inline_program, inline_tree;
 	uint32_t unit, start_line;
 };
 
@@ -70,7 +71,8 @@ static struct go_function read_function(const struct go_table *table, uint32_t i
 	struct go_function function = { { string_at(table->names, cursor_u32(&bytes)),
 					  table->text + start, end - start } };
 
-	cursor_skip(&bytes, 12); /* the arguments' size, the deferred return, the stack's program */
+	cursor_skip(&bytes, 8); /* the arguments' size and the deferred return */
+	function.frame_program = cursor_u32(&bytes);
 	function.file_program = cursor_u32(&bytes);
 	function.line_program = cursor_u32(&bytes);
 
@@ -247,6 +249,19 @@ void go_table_free(struct go_table *table)
 struct symbol go_table_find(const struct go_table *table, uint64_t address)
 {
 	return function_at(table, address).symbol;
+}
+
+struct symbol go_table_frame_sizes(const struct go_table *table, uint64_t address,
+				   struct cursor *program)
+{
+	struct go_function function = function_at(table, address);
+	AUTO_VECTOR go_spans sizes = { 0 };
+
+	decode(table, &function, function.frame_program, MOST_FRAME_STEPS, &sizes);
+	function.symbol.size = MIN(function.symbol.size, VECTOR_LAST(&sizes).offset);
+	*program = from_offset(table->programs, function.frame_program);
+	return address - function.symbol.start < function.symbol.size ? function.symbol
+								      : (struct symbol){ 0 };
 }
 
 static const char *file_at(const struct go_table *table, const struct go_function *function,

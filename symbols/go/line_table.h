@@ -1,8 +1,8 @@
 /*
  * The table by which a Go program prints its own stack traces, and which `strip` therefore leaves:
  * the "pclntab". It lists each function with its name and with small programs that give, for every
- * address in it, the file, the line and the inlined call. The layouts are those of Go 1.18
- * and 1.20, and the latter is still current.
+ * address in it, the file, the line, the inlined call and the size of the frame. The layouts are
+ * those of Go 1.18 and 1.20, and the latter is still current.
  */
 #pragma once
 
@@ -37,6 +37,12 @@ struct go_table go_table_of(const struct elf_file *file);
 void go_table_free(struct go_table *table);
 
 struct symbol go_table_find(const struct go_table *table, uint64_t address);
+/*
+ * The function without its padding, and its program for the size of the stack frame. That lists
+ * pairs of varints: a zigzag change of the size, which begins at -1, and a length of code.
+ */
+struct symbol go_table_frame_sizes(const struct go_table *table, uint64_t address,
+				   struct cursor *program);
 /* Sets the frames of `place`, which are kept in `memory`. `detail` is as for binary_resolve(). */
 void go_table_add_frames(struct go_table *table, struct resolution *place, unsigned detail,
 			 struct arena *memory);

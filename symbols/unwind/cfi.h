@@ -38,6 +38,7 @@ struct cfi_entry {
 	uint64_t code_factor, data_factor, return_register;
 	uint8_t pointer_encoding;
 	bool is_signal;
+	bool is_from_go; /* `instructions` is a program of go_table_frame_sizes() */
 	struct cursor initial_instructions, instructions;
 };
 

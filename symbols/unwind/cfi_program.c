@@ -95,7 +95,7 @@ static void describe_cfa(struct program *program, uint8_t opcode, struct cursor 
 		row->cfa_offset = cursor_signed_varint(code) * program->entry.data_factor;
 }
 
-static void execute(struct program *program, struct cursor *code)
+static void execute_opcode(struct program *program, struct cursor *code)
 {
 	uint8_t opcode = cursor_u8(code), operand = opcode & 0x3f;
 	uint64_t factor = program->entry.code_factor;
@@ -151,6 +151,17 @@ static void execute(struct program *program, struct cursor *code)
 	default:
 		describe_register(program, opcode, cursor_varint(code), code);
 	}
+}
+
+static void execute(struct program *program, struct cursor *code)
+{
+	if (!program->entry.is_from_go)
+		return execute_opcode(program, code);
+
+	uint64_t change = cursor_varint(code);
+
+	program->row.cfa_offset += change >> 1 ^ -(change & 1);
+	program->location += (uint32_t)cursor_varint(code);
 }
 
 static bool run(struct program *program, struct cursor code, uint64_t address)
@@ -217,6 +228,14 @@ static bool start(struct program *program, const struct cfi_entry *entry, uint64
 	program->location = entry->start;
 	program->remembered_count = 0;
 	program->initial = program->row = (struct row){ .cfa_register = NO_REGISTER };
+	/* On x86-64, a frame's size does not count the return address. */
+	if (entry->is_from_go) {
+		program->row.cfa_register = entry->cfi->architecture->sp;
+		program->row.cfa_offset = 8 - 1;
+		program->row.registers[entry->return_register] =
+			(struct register_rule){ (uint8_t)entry->return_register, AT_CFA_PLUS,
+						.operand = -UINT64_C(8) };
+	}
 	if (!run(program, entry->initial_instructions, address))
 		return false;
 	program->initial = program->row;

@@ -6,6 +6,7 @@
 #include "base/sort.h"
 #include "base/text.h"
 #include "symbols/dwarf/sections.h"
+#include "symbols/go/line_table.h"
 #include "symbols/unwind/epilogue.h"
 #include "symbols/unwind/stubs.h"
 
@@ -38,6 +39,7 @@ struct unwind_table {
 	pthread_mutex_t indexing;
 	struct debug_sections debug_sections;
 	struct cfi debug_frame;
+	struct go_table go; /* stands in for the .debug_frame that Go makes from it */
 };
 
 static void add_code(struct unwind_table *table, code_ranges *ranges, struct code_range range)
@@ -126,6 +128,9 @@ struct unwind_table *unwind_table_open(const struct elf_file *runtime, const str
 		debug_sections_find(&table->debug_sections, runtime);
 		if (debug && !table->debug_sections.of[DEBUG_FRAME].size)
 			debug_sections_find(&table->debug_sections, debug);
+		if (architecture->machine == EM_X86_64 &&
+		    !table->debug_sections.of[DEBUG_FRAME].size)
+			table->go = go_table_of(runtime);
 	}
 	return table;
 }
@@ -189,10 +194,27 @@ bool unwind_table_code(const struct unwind_table *table, uint64_t position,
 	return segment;
 }
 
+static bool find_go_entry(const struct unwind_table *table, uint64_t address,
+			  struct cfi_entry *entry)
+{
+	if (table->go.instruction_size != 1)
+		return false;
+
+	struct cursor program;
+	struct symbol function = go_table_frame_sizes(&table->go, address, &program);
+
+	*entry =
+		(struct cfi_entry){ &table->debug_frame, function.start,
+				    function.size,	 .return_register = table->architecture->pc,
+				    .is_from_go = true,	 .instructions = program };
+	return function.size;
+}
+
 bool unwind_table_entry(struct unwind_table *table, uint64_t address, struct cfi_entry *entry)
 {
 	return cfi_find_entry(&table->eh_frame, address, entry) ||
-	       cfi_find_entry(debug_frame(table), address, entry);
+	       cfi_find_entry(debug_frame(table), address, entry) ||
+	       find_go_entry(table, address, entry);
 }
 
 bool unwind_table_covers_most(const struct unwind_table *table)

@@ -3,14 +3,16 @@
 import json
 import os
 import random
+import re
 import shutil
+import struct
 from pathlib import Path
 
 import pytest
 
 from support import elf
-from support.perfdata import PID, Recording
-from support.programs import run
+from support.perfdata import PID, USUAL_FIELDS, Event, Field, Recording
+from support.programs import need, run
 from support.symbols import functions_of, names_at
 
 SOURCE = """package main
@@ -54,16 +56,16 @@ def program(request, need, tmp_path_factory):
     return go, folder / "app", sorted(addresses)
 
 
-def record_stripped(program, folder, *how):
+def record_stripped(program, folder, *how, events=(), fields=lambda address: {}):
     """Each sample is in a thread whose name is its address."""
     _, binary, addresses = program
     shutil.copy(binary, folder / "app")
     run("strip", *how, folder / "app")
-    recording = Recording()
+    recording = Recording(*events)
     recording.load(PID, folder / "app", base=0)
     for tid, address in enumerate(addresses, PID + 1):
         recording.comm(PID, f"{address:x}", tid=tid)
-        recording.sample(address, tid=tid)
+        recording.sample(address, tid=tid, **fields(address))
     recording.write(folder / "perf.data")
 
 
@@ -93,6 +95,26 @@ def test_inlined_functions(perfmill, program, need, tmp_path, how):
                                         for frame in answer["Symbol"][-2::-1]]
                 for answer in answers if ".(*" not in answer["Symbol"][-1]["FunctionName"]}
     assert len(expected) > 500 and expected.items() <= stacks.items()
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="others are unwound by their code")
+def test_frames_are_those_of_the_stripped_tables(perfmill, program, tmp_path):
+    """Each word on the stack is another return address, so the caller gives the frame's size."""
+    returns = [int(address, 16) + 5 for address in re.findall(
+        r"(\w+):\te8", run(need("objdump"), "-d", "-j", ".text", program[1]))[1000:1064]]
+    event = Event("cycles", USUAL_FIELDS | Field.REGS_USER | Field.STACK_USER,
+                  user_registers=0x1c0, stack_size=512)
+
+    def stacks(*how):
+        record_stripped(program, tmp_path, *how, events=[event], fields=lambda address: dict(
+            chain=(), registers={6: 0, 7: 1 << 40, 8: address},
+            stack=struct.pack("<64Q", *returns)))
+        return perfmill("script", "-F", "comm,ip", *HERE).out
+
+    with_tables = stacks("--strip-all", "--keep-section=.debug_frame")
+    callers = {sample.split()[2] for sample in with_tables.split("\n\n") if sample.split()[2:]}
+    assert len(callers) > 20
+    assert stacks("--strip-all").splitlines() == with_tables.splitlines()
 
 
 # 256 functions share one program of a million steps, none of which is an inlined call.
