@@ -16,6 +16,12 @@ static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
 	return hash ^ (hash >> 29);
 }
 
+/* Picks a slot of a cache that has 2^bits. */
+static inline size_t hash_top_bits(uint64_t word, unsigned bits)
+{
+	return (size_t)(word * 0x9e3779b97f4a7c15u >> (64 - bits));
+}
+
 /* For keys of a few words whose size is a constant. */
 ALWAYS_INLINE uint32_t hash_key(const void *key, size_t size)
 {
@@ -60,6 +66,12 @@ ALWAYS_INLINE const struct hash_slot *hash_index_next(const struct hash_index *i
 		if (slot->hash == hash)
 			return slot;
 	}
+}
+
+ALWAYS_INLINE void hash_index_prefetch(const struct hash_index *index, uint32_t hash)
+{
+	if (index->slots)
+		__builtin_prefetch(&index->slots[hash & index->mask]);
 }
 
 void hash_index_add(struct hash_index *index, uint32_t hash, size_t item);

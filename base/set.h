@@ -62,27 +62,26 @@ ALWAYS_INLINE uint32_t set_search(const struct hash_index *index, const void *it
 	})
 
 /*
- * Starts the two cache misses of each look-up, so that they all overlap. It looks at only two slots
- * for each, since a loop over them would stall on a branch that cannot be predicted.
+ * A look-up misses the cache twice: for its slot and for its item. This starts the second miss for
+ * several at once. It looks at only two slots for each, since a loop over them would stall on a
+ * branch that cannot be predicted.
  */
-ALWAYS_INLINE void set_prefetch(const struct hash_index *index, const void *items, size_t item_size,
-				const uint32_t *hashes, size_t count)
+ALWAYS_INLINE void set_prefetch_items(const struct hash_index *index, const void *items,
+				      size_t item_size, const uint32_t *hashes, size_t count)
 {
 	const struct hash_slot *slots = index->slots;
+	const uint32_t mask = index->mask;
 
-	if (!slots)
-		return;
-	for (size_t i = 0; i < count; i++)
-		__builtin_prefetch(&slots[hashes[i] & index->mask]);
-	for (size_t i = 0; i < count; i++) {
-		struct hash_slot first = slots[hashes[i] & index->mask],
-				 second = slots[(hashes[i] + 1) & index->mask];
+	for (size_t i = 0; slots && i < count; i++) {
+		struct hash_slot first = slots[hashes[i] & mask],
+				 second = slots[(hashes[i] + 1) & mask];
 		size_t end = (first.item_plus_one & -(uint32_t)(first.hash == hashes[i])) |
 			     (second.item_plus_one & -(uint32_t)(second.hash == hashes[i]));
 		const char *item = (const char *)items + (end - !!end) * item_size;
 
 		__builtin_prefetch(item);
-		__builtin_prefetch(item + item_size - 1);
+		if (item_size > 8)
+			__builtin_prefetch(item + item_size - 1);
 	}
 }
 
@@ -93,9 +92,12 @@ enum {
 #define SET_ADD_GROUP_(set, group, count, ids, key_size)                                           \
 	do {                                                                                       \
 		uint32_t hashes_[SET_GROUP];                                                       \
-		for (size_t i_ = 0; i_ < (count); i_++)                                            \
+		for (size_t i_ = 0; i_ < (count); i_++) {                                          \
 			hashes_[i_] = hash_key(&(group)[i_], key_size);                            \
-		set_prefetch(&(set)->index, (set)->items, sizeof(*(set)->items), hashes_, count);  \
+			hash_index_prefetch(&(set)->index, hashes_[i_]);                           \
+		}                                                                                  \
+		set_prefetch_items(&(set)->index, (set)->items, sizeof(*(set)->items), hashes_,    \
+				   count);                                                         \
 		for (size_t i_ = 0; i_ < (count); i_++)                                            \
 			(ids)[i_] = SET_ADD_HASHED_(set, &(group)[i_], key_size, hashes_[i_]);     \
 	} while (0)

@@ -191,16 +191,19 @@ ALWAYS_INLINE void fill_row(struct aggregator *aggregator, const struct job *job
 	const struct recent_task *task = find_task(aggregator, job, sample);
 	const bool has_stacks = !is_plain && (rules->detail & DETAIL_STACKS);
 	struct chain_frame leaf = { fields->ip, level_of_mode(fields->mode) };
-	enum stack_end end = STACK_NOT_WALKED;
+	const bool has_ip = is_plain || sample->run->event->at.ip;
 
 	sample->view = &task->answer.view;
-	if (has_stacks || (!is_plain && !sample->run->event->at.ip)) {
-		end = build_chain(sample, &aggregator->user_stacks, &aggregator->frames);
-		leaf = aggregator->frames.items[0];
-	}
 	row->thread = task->thread;
-	row->callers = has_stacks ? add_callers(aggregator, sample) : 0;
-	row->end = has_stacks ? end : STACK_NOT_WALKED;
+	row->callers = 0;
+	row->end = STACK_NOT_WALKED;
+	if (has_stacks)
+		add_callers(aggregator, sample, row);
+	else if (!has_ip)
+		build_chain(sample, &aggregator->user_stacks, &aggregator->frames,
+			    &(struct known_callers){ 0 });
+	if (has_stacks || !has_ip)
+		leaf = aggregator->frames.items[0];
 
 	struct scope scope = scope_of(sample);
 

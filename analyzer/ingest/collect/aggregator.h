@@ -93,8 +93,8 @@ struct aggregator {
 	chain frames;
 	/* A thread's next chain mostly has the same outer frames, which then need no look-up. */
 	struct recent_chain {
-		chain frames;
-		VECTOR(uint32_t) hashes; /* of each path, outermost first */
+		VECTOR(struct chain_frame) frames; /* its callers, outermost first */
+		VECTOR(uint32_t) hashes;	   /* of the path to each */
 		struct scope scope;
 	} chains[RECENT_CHAINS];
 };

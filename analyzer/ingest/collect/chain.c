@@ -32,15 +32,24 @@ static uint32_t first_kind_of(enum level level)
 	return level | (level == LEVEL_USER ? CHAIN_BY_FRAME_POINTER : 0);
 }
 
-/* The first address after a marker is where the code was interrupted; the others are returns. */
-ALWAYS_INLINE void append_words(chain *frames, struct words words, bool swapped, enum level level)
+enum {
+	USER_RETURN = LEVEL_USER | CHAIN_BY_FRAME_POINTER | CHAIN_IS_RETURN
+};
+
+/*
+ * The first address after a marker is where the code was interrupted; the others are returns. Up
+ * to `spared` user returns are left off the end, and it returns how many.
+ */
+ALWAYS_INLINE size_t append_words(chain *frames, struct words words, bool swapped, enum level level,
+				  size_t spared)
 {
 	VECTOR_RESERVE(frames, words.count);
 
 	struct chain_frame *next = frames->items + frames->count;
 	uint32_t kind = first_kind_of(level);
+	size_t i = 0;
 
-	for (size_t i = 0; i < words.count; i++) {
+	for (; i < words.count - spared || (i < words.count && kind != USER_RETURN); i++) {
 		uint64_t address = word_at(words, i, swapped);
 
 		if (LIKELY(address - 1 < CHAIN_LOWEST_MARKER - 1)) {
@@ -52,6 +61,18 @@ ALWAYS_INLINE void append_words(chain *frames, struct words words, bool swapped,
 		}
 	}
 	frames->count = (size_t)(next - frames->items);
+	return words.count - MIN(i, words.count);
+}
+
+static size_t count_known_words(struct words words, struct known_callers known)
+{
+	size_t count = 0, most = MIN(words.count, known.count);
+
+	while (count < most &&
+	       known.frames[count].address == word_at(words, words.count - 1 - count, false) &&
+	       known.frames[count].kind == USER_RETURN)
+		count++;
+	return count;
 }
 
 static size_t first_user_frame(const chain *frames)
@@ -119,27 +140,38 @@ void take_leaf_from_detached_chain(struct parsed_sample *sample)
 }
 
 enum stack_end build_chain(const struct parsed_sample *sample, struct user_stacks *user_stacks,
-			   chain *frames)
+			   chain *frames, struct known_callers *known)
 {
 	const struct perf_event *event = sample->run->event;
 	const struct detached_chain *detached = sample->run->detached;
+	const struct words words = sample->fields.chain;
+	const enum level level = level_of_mode(sample->fields.mode);
+	bool has_branches =
+		sample->fields.branch_count && (event->branch_options & BRANCH_CALL_STACK);
+	bool has_registers =
+		(event->sample_type & SAMPLE_REGS_USER) && sample->extras.user_registers.abi;
 	enum stack_end end =
 		event->sample_type & SAMPLE_CALLCHAIN ? STACK_CHAIN_ENDED : STACK_NOT_WALKED;
 
 	frames->count = 0;
-	append_words(frames, sample->fields.chain, event->swapped,
-		     level_of_mode(sample->fields.mode));
+	if (LIKELY(!event->swapped && !detached && !has_branches && !has_registers))
+		known->count =
+			append_words(frames, words, false, level, count_known_words(words, *known));
+	else
+		known->count = append_words(frames, words, event->swapped, level, 0);
 	if (detached && detached->addresses.count) {
-		append_words(frames, detached->addresses, event->swapped, LEVEL_USER);
+		append_words(frames, detached->addresses, event->swapped, LEVEL_USER, 0);
 		end = STACK_CHAIN_ENDED;
 	}
+
+	size_t depth = frames->count + known->count;
+
 	/* Where the attr has no limit, a longer chain than usual shows that it was raised. */
-	if (event->deepest_chain ? frames->count >= event->deepest_chain
-				 : frames->count == DEFAULT_DEEPEST_CHAIN)
+	if (event->deepest_chain ? depth >= event->deepest_chain : depth == DEFAULT_DEEPEST_CHAIN)
 		end = STACK_DEPTH_LIMIT;
-	if (sample->fields.branch_count && (event->branch_options & BRANCH_CALL_STACK))
+	if (has_branches)
 		end = use_branches(sample, frames);
-	else if ((event->sample_type & SAMPLE_REGS_USER) && sample->extras.user_registers.abi)
+	else if (has_registers)
 		end = complete_user_stack(user_stacks, sample, frames, first_user_frame(frames),
 					  end);
 	if (!frames->count && end == STACK_CHAIN_ENDED)

@@ -16,13 +16,18 @@ enum {
 	CHAIN_IS_WHOLE_FUNCTION = 256, /* where in it the call was made is unknown */
 };
 
+ID_TYPE(location_id);
 ID_TYPE(raw_stack_id);
 
 struct chain_frame {
 	uint64_t address;
 	uint32_t kind;
-	/* The aggregator's notes on the stack up to and including this frame. */
-	raw_stack_id stack;
+	/* The aggregator's notes: first the frame's location, and then the stack that ends in it.
+	 */
+	union {
+		location_id location;
+		raw_stack_id stack;
+	};
 };
 
 /* Leaf first. */
@@ -60,6 +65,15 @@ void take_leaf_from_detached_chain(struct parsed_sample *sample);
 
 struct user_stacks;
 
-/* Replaces `frames`. The leaf is always the sampled address, so that all self costs agree. */
+/* The callers of an earlier sample, outermost first. */
+struct known_callers {
+	const struct chain_frame *frames;
+	size_t count;
+};
+
+/*
+ * Replaces `frames`. The leaf is always the sampled address, so that all self costs agree. Outer
+ * frames that equal the `known` ones may be left out, and its count then says how many were.
+ */
 enum stack_end build_chain(const struct parsed_sample *sample, struct user_stacks *user_stacks,
-			   chain *frames);
+			   chain *frames, struct known_callers *known);

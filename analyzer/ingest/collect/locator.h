@@ -10,8 +10,6 @@ struct location {
 	uint32_t kind;	   /* a chain frame's */
 };
 
-ID_TYPE(location_id);
-
 /* All that the locations of a sample's addresses depend on, except its time. */
 struct scope {
 	const struct space *user, *kernel;
@@ -32,7 +30,7 @@ static inline bool scope_holds_for(const struct scope *scope, const struct parse
 
 enum {
 	RECENT_RANGES = 1024,
-	RECENT_CALLERS = 8192
+	RECENT_CALLER_BITS = 13
 };
 
 /* All zeros is empty. */
@@ -51,7 +49,7 @@ struct locator {
 		uint32_t kind;
 		location_id location;
 		uint64_t from, until;
-	} callers[RECENT_CALLERS];
+	} callers[1 << RECENT_CALLER_BITS];
 };
 
 ALWAYS_INLINE bool range_has(const struct recent_range *range, const struct space *space,
@@ -128,26 +126,33 @@ ALWAYS_INLINE struct location locate(struct locator *locator, struct scope *scop
 	return location;
 }
 
+__attribute__((noinline, unused)) static void remember_caller(struct locator *locator,
+							      struct recent_caller *known,
+							      struct scope own, uint64_t time,
+							      struct chain_frame frame)
+{
+	struct location location = locate(locator, &own, time, frame);
+
+	known->location = SET_ADD(&locator->locations, &location);
+	known->from = own.from;
+	known->until = own.until;
+}
+
 /* The same, but returns the location's index. */
 ALWAYS_INLINE location_id locate_caller(struct locator *locator, struct scope *scope, uint64_t time,
 					struct chain_frame frame)
 {
-	const struct space *spaces[] = { scope->user, scope->kernel };
-	const struct space *space = spaces[(frame.kind & CHAIN_LEVEL_MASK) != LEVEL_USER];
-	struct recent_caller *known =
-		&locator->callers[(hash_mix((uintptr_t)space, frame.address) >> 32) %
-				  RECENT_CALLERS];
+	const struct space *space =
+		(frame.kind & CHAIN_LEVEL_MASK) == LEVEL_USER ? scope->user : scope->kernel;
+	struct recent_caller *known = &locator->callers[hash_top_bits(
+		(uintptr_t)space ^ frame.address, RECENT_CALLER_BITS)];
 
 	if (UNLIKELY(known->address != frame.address || known->space != space ||
 		     known->kind != frame.kind || time < known->from || time >= known->until)) {
-		struct scope own = { scope->user, scope->kernel, 0, UINT64_MAX };
-		struct location location = locate(locator, &own, time, frame);
-
-		*known = (struct recent_caller){
-			frame.address, space,
-			frame.kind,    SET_ADD(&locator->locations, &location),
-			own.from,      own.until
-		};
+		*known = (struct recent_caller){ frame.address, space, frame.kind };
+		remember_caller(locator, known,
+				(struct scope){ scope->user, scope->kernel, 0, UINT64_MAX }, time,
+				frame);
 	}
 	scope->from = MAX(scope->from, known->from);
 	scope->until = MIN(scope->until, known->until);

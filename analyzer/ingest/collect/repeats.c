@@ -102,7 +102,8 @@ __attribute__((noinline)) static void find_limits(struct repeat_finder *finder,
 	if (!(aggregator->rules->detail & DETAIL_STACKS))
 		return;
 	sample.view = &answer.view;
-	build_chain(&sample, &aggregator->user_stacks, &finder->frames);
+	build_chain(&sample, &aggregator->user_stacks, &finder->frames,
+		    &(struct known_callers){ 0 });
 
 	struct scope scope = scope_of(&sample);
 
