@@ -1,5 +1,6 @@
 #include "symbols/unwind/call_graph.h"
 
+#include "base/parallel.h"
 #include "symbols/unwind/linkage.h"
 
 enum {
@@ -20,15 +21,19 @@ struct known_call {
 	struct callees callees;
 };
 
-void call_graph_free(struct call_graph *graph)
+void linker_free(struct linker *linker)
 {
-	VECTOR_EACH(linked, &graph->linked) {
+	VECTOR_EACH(linked, &linker->linked) {
 		linkage_free(&linked->linkage);
 		vector_free(&linked->libraries);
 	}
-	vector_free(&graph->binaries);
+	vector_free(&linker->binaries);
+	set_free(&linker->linked);
+}
+
+void call_graph_free(struct call_graph *graph)
+{
 	function_index_free(&graph->index);
-	set_free(&graph->linked);
 	set_free(&graph->calls);
 	vector_free(&graph->reached);
 	rule_store_free(&graph->rules);
@@ -37,15 +42,16 @@ void call_graph_free(struct call_graph *graph)
 /* The pointer is good until the next call. */
 static struct linked_binary *linked_of(struct call_graph *graph, struct binary *binary)
 {
-	uint32_t id = SET_FIND_KEYED(&graph->linked, &(struct linked_binary){ binary }, linkage);
+	uint32_t id =
+		SET_FIND_KEYED(&graph->linker->linked, &(struct linked_binary){ binary }, linkage);
 
 	if (id != SET_ABSENT)
-		return &graph->linked.items[id];
+		return &graph->linker->linked.items[id];
 
 	struct unwind_table *table = function_index_table(&graph->index, binary);
 
 	return SET_ENTRY(
-		&graph->linked,
+		&graph->linker->linked,
 		(&(struct linked_binary){ binary, { table ? unwind_table_file(table) : NULL } }),
 		linkage);
 }
@@ -56,7 +62,7 @@ static struct binary *find_library(struct call_graph *graph, const char *name)
 	size_t stem = strcspn(name, ".-"), count = 0;
 	struct binary *found = NULL;
 
-	VECTOR_EACH(binary, &graph->binaries) {
+	VECTOR_EACH(binary, &graph->linker->binaries) {
 		const char *own = binary_name(*binary);
 
 		if (strncmp(own, name, stem) != 0 || strcspn(own, ".-") != stem ||
@@ -154,6 +160,7 @@ static struct target target_of(struct call_graph *graph, struct binary *from, st
 		return (struct target){ { edge.target_kind == TARGET_DIRECT ? from : NULL,
 					  edge.target } };
 
+	LOCK_SCOPE(&graph->linker->lock);
 	struct binding binding = linkage_of_slot(&linked_of(graph, from)->linkage, slot);
 
 	if (!binding.name)

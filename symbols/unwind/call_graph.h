@@ -1,16 +1,26 @@
 /*
  * Where calls lead, through tail calls, the PLT and the GOT, and so into other binaries. A graph
- * belongs to one thread, and nothing else may read the binaries' files meanwhile.
+ * belongs to one thread. Nothing but graphs with the same linker may read the files meanwhile.
  */
 #pragma once
 
+#include <pthread.h>
+
 #include "symbols/unwind/functions.h"
 
-/* All zeros is empty. Add every binary that calls may lead to. */
-struct call_graph {
+/* What the dynamic linker would do. All zeros is empty. Add every binary that calls may lead to. */
+struct linker {
 	VECTOR(struct binary *) binaries;
-	struct function_index index;
 	SET(struct linked_binary) linked;
+	pthread_mutex_t lock;
+};
+
+void linker_free(struct linker *linker);
+
+/* Set the linker, and zero the rest. */
+struct call_graph {
+	struct linker *linker;
+	struct function_index index;
 	SET(struct known_call) calls;
 	VECTOR(uint32_t) reached; /* ids of functions */
 	struct rule_store rules;

@@ -69,10 +69,11 @@ static void unwind_from_everywhere(const struct elf_file *file, const GElf_Shdr 
 
 static void fill_gaps_after_calls(const GElf_Shdr *text, struct binary *binary)
 {
-	AUTO(call_graph_free) struct call_graph graph = { 0 };
+	AUTO(linker_free) struct linker linker = { 0 };
+	AUTO(call_graph_free) struct call_graph graph = { &linker };
 	struct call_edge call;
 
-	VECTOR_PUSH(&graph.binaries, binary);
+	VECTOR_PUSH(&linker.binaries, binary);
 	for (size_t i = 0; i < MIN(text->sh_size, 32 * STARTS); i++) {
 		struct code_point caller = { binary, text->sh_offset + i };
 		struct code_point callee = { binary, text->sh_offset + i * 7 % text->sh_size };

@@ -13,10 +13,28 @@ struct aggregator *aggregator_create(const struct counting_rules *rules)
 	return aggregator;
 }
 
+void aggregator_list_leaves(struct aggregator *aggregator)
+{
+	/* What follows can use their memory. */
+	hash_index_free(&aggregator->stacks.index);
+	hash_index_free(&aggregator->rows.index);
+	VECTOR_RESERVE(&aggregator->leaves, aggregator->rows.count - aggregator->leaves.count);
+	while (aggregator->leaves.count < aggregator->rows.count) {
+		size_t first = aggregator->leaves.count;
+		size_t count = MIN(aggregator->rows.count - first, SET_GROUP);
+		location_id *ids = VECTOR_EXTEND(&aggregator->leaves, count);
+		struct location leaves[SET_GROUP];
+
+		for (size_t i = 0; i < count; i++)
+			leaves[i] = aggregator->rows.items[first + i].leaf;
+		SET_ADD_GROUP(&aggregator->locator.locations, leaves, count, ids);
+	}
+}
+
 void aggregator_forget_samples(struct aggregator *aggregator)
 {
 	aggregator->samples.count = aggregator->fields.count = aggregator->rows.count = 0;
-	aggregator->jobs.count = 0;
+	aggregator->jobs.count = aggregator->leaves.count = aggregator->bridges.count = 0;
 	aggregator->stacks.count = 1;
 	arena_free(&aggregator->payloads);
 	attribute_interner_free(&aggregator->attributes);
@@ -32,6 +50,8 @@ void aggregator_destroy(struct aggregator *aggregator)
 	set_free(&aggregator->threads);
 	set_free(&aggregator->stacks);
 	set_free(&aggregator->rows);
+	vector_free(&aggregator->leaves);
+	set_free(&aggregator->bridges);
 	attribute_interner_free(&aggregator->attributes);
 	arena_free(&aggregator->payloads);
 	vector_free(&aggregator->samples);

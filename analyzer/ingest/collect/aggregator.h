@@ -16,6 +16,16 @@ struct raw_stack {
 	location_id location;
 };
 
+/* Frames that a chain skipped, which gaps.c puts between a stack or a row and its callers. */
+struct bridge {
+	raw_stack_id caller;
+	uint32_t count;
+	location_id locations[2]; /* outermost first */
+};
+
+/* Added to a bridge's index, which then stands in place of the callers. */
+#define IS_BRIDGE MOST_STACKS
+
 /* Most distinct addresses are leaves. Held here, they cost one look-up instead of three. */
 struct counted_row {
 	struct location leaf;
@@ -70,6 +80,8 @@ struct aggregator {
 	struct attribute_interner attributes;
 	SET(struct raw_stack) stacks; /* its hashes are of whole paths */
 	SET(struct counted_row) rows;
+	VECTOR(location_id) leaves; /* by row, once they have been listed */
+	SET(struct bridge) bridges;
 	VECTOR(struct counted_sample) samples; /* with DETAIL_TIMES, as are the jobs */
 	VECTOR(struct profile_fields) fields;  /* one for each sample, with DETAIL_FIELDS */
 	VECTOR(struct done_job {
@@ -103,5 +115,7 @@ struct aggregator *aggregator_create(const struct counting_rules *rules);
 void aggregator_destroy(struct aggregator *aggregator);
 void aggregator_take(struct aggregator *aggregator, const struct job *job);
 void aggregator_count_deferred(struct aggregator *aggregator);
+/* Ends the counting, for good or for this window. */
+void aggregator_list_leaves(struct aggregator *aggregator);
 /* Keeps only the locations and threads. */
 void aggregator_forget_samples(struct aggregator *aggregator);

@@ -1,27 +1,39 @@
 #include "analyzer/ingest/collect/gap_finder.h"
 
+#include "base/parallel.h"
+#include "base/sort.h"
+
+enum {
+	/* Shards read some of the same functions, so more would cost more than they gain. */
+	MOST_SHARDS = 8,
+	STRIPE_SIZE = 16 << 10 /* of the code that goes to one shard */
+};
+
 struct numbered_binary {
 	struct binary *binary;
 	uint32_t number;
 };
 
-struct judged_location {
-	struct location location;
-	callee_id callee;
+struct code_shard {
+	pthread_mutex_t lock;
+	struct call_graph graph;
+	SET(struct record_question) judged; /* those in no function with an unwind entry */
+	SET(struct gap_question) gaps;
 };
 
-struct known_gap {
-	struct location caller;
-	uint64_t callee;
-	struct filling filling;
-};
-
-void gap_finder_update(struct gap_finder *finder, const struct binary_table *binaries)
+void gap_finder_update(struct gap_finder *finder, const struct binary_table *binaries,
+		       unsigned askers)
 {
-	for (size_t i = finder->graph.binaries.count; i < binaries->binaries.count; i++) {
+	if (!finder->shards) {
+		finder->shard_count = MIN(askers, MOST_SHARDS);
+		finder->shards = xcalloc(finder->shard_count, sizeof(*finder->shards));
+		for (size_t i = 0; i < finder->shard_count; i++)
+			finder->shards[i].graph.linker = &finder->linker;
+	}
+	for (size_t i = finder->linker.binaries.count; i < binaries->binaries.count; i++) {
 		struct numbered_binary numbered = { binaries->binaries.items[i], (uint32_t)i + 1 };
 
-		VECTOR_PUSH(&finder->graph.binaries, numbered.binary);
+		VECTOR_PUSH(&finder->linker.binaries, numbered.binary);
 		VECTOR_PUSH(&finder->is_generated,
 			    binary_identity(numbered.binary)->kind == BINARY_JIT);
 		SET_ADD_KEYED(&finder->numbers, &numbered, number);
@@ -30,64 +42,59 @@ void gap_finder_update(struct gap_finder *finder, const struct binary_table *bin
 
 void gap_finder_free(struct gap_finder *finder)
 {
-	call_graph_free(&finder->graph);
+	for (size_t i = 0; i < finder->shard_count; i++) {
+		call_graph_free(&finder->shards[i].graph);
+		set_free(&finder->shards[i].judged);
+		set_free(&finder->shards[i].gaps);
+	}
+	free(finder->shards);
+	linker_free(&finder->linker);
 	vector_free(&finder->is_generated);
 	set_free(&finder->numbers);
-	set_free(&finder->judged);
-	set_free(&finder->callees);
-	set_free(&finder->gaps);
 }
 
 /* A location has a return address less one. */
 static struct code_point point_of(const struct gap_finder *finder, struct location location)
 {
-	return (struct code_point){ finder->graph.binaries.items[location.binary - 1],
+	return (struct code_point){ finder->linker.binaries.items[location.binary - 1],
 				    location.position + !!(location.kind & CHAIN_IS_RETURN) };
 }
 
-static callee_id callee_for(struct gap_finder *finder, enum frame_record record,
-			    struct code_point callee)
+static void judge(const struct gap_finder *finder, struct code_shard *shard, void *item)
 {
-	if (record == RECORD_IS_OUTER || record == RECORD_ENDS_HANDLER)
-		return FIRST_CALLEE + SET_ADD(&finder->callees, &callee) +
-		       (record == RECORD_ENDS_HANDLER ? IS_TRAMPOLINE : 0);
-	return record == RECORD_BEGINS_FIBER ? BEGINS_FIBER : SKIPS_NOTHING;
-}
-
-callee_id gap_finder_judge(struct gap_finder *finder, struct location location)
-{
-	if (!may_skip_caller(finder, location))
-		return SKIPS_NOTHING;
-
-	struct function_index *index = &finder->graph.index;
+	struct record_question *question = item;
+	struct location location = question->location;
+	struct function_index *index = &shard->graph.index;
 	struct code_point point = point_of(finder, location),
 			  inside = { point.binary, location.position };
 	uint32_t id = function_recently_around(index, inside);
-	struct judged_location judged = { location };
 	uint32_t known =
-		id == NO_FUNCTION ? SET_FIND_KEYED(&finder->judged, &judged, callee) : SET_ABSENT;
+		id == NO_FUNCTION ? SET_FIND_KEYED(&shard->judged, question, record) : SET_ABSENT;
 
-	if (known != SET_ABSENT)
-		return finder->judged.items[known].callee;
+	question->callee = location.position;
+	if (known != SET_ABSENT) {
+		question->record = shard->judged.items[known].record;
+		return;
+	}
 	if (id == NO_FUNCTION)
 		id = function_around(index, inside);
 	if (id == NO_FUNCTION) {
-		judged.callee = callee_for(finder,
-					   frame_record_by_rule(&finder->graph, point,
-								location.kind & CHAIN_IS_RETURN),
-					   inside);
-		SET_ADD_KEYED(&finder->judged, &judged, callee);
-		return judged.callee;
+		question->record =
+			frame_record_by_rule(&shard->graph, point, location.kind & CHAIN_IS_RETURN);
+		SET_ADD_KEYED(&shard->judged, question, record);
+		return;
 	}
+	question->callee = index->functions.items[id].start.position;
 	if (!function_holds(&index->functions.items[id], point) &&
-	    begins_fiber(&finder->graph, point))
-		return BEGINS_FIBER;
-	return function_lacks_record(index, id, inside.position)
-		       ? callee_for(finder, RECORD_IS_OUTER, index->functions.items[id].start)
-		       : SKIPS_NOTHING;
+	    begins_fiber(&shard->graph, point))
+		question->record = RECORD_BEGINS_FIBER;
+	else
+		question->record = function_lacks_record(index, id, inside.position)
+					   ? RECORD_IS_OUTER
+					   : RECORD_IS_OWN;
 }
 
-static struct location location_of_owner(struct gap_finder *finder, struct gap gap)
+static struct location location_of_owner(const struct gap_finder *finder, struct gap gap)
 {
 	uint32_t index = SET_FIND_KEYED(&finder->numbers,
 					&(struct numbered_binary){ gap.owner.binary }, number);
@@ -100,28 +107,72 @@ static struct location location_of_owner(struct gap_finder *finder, struct gap g
 	};
 }
 
-struct filling gap_finder_fill(struct gap_finder *finder, callee_id callee, struct location caller)
+static void fill(const struct gap_finder *finder, struct code_shard *shard, void *item)
 {
-	static const struct location marker = { .kind = CHAIN_IS_GAP };
+	struct gap_question *question = item;
+	size_t count = shard->gaps.count;
+	struct filling *filling = &SET_ENTRY(&shard->gaps, question, filling)->filling;
 
-	if (is_generated(finder, caller))
-		return (struct filling){ 1, { marker } };
+	if (shard->gaps.count > count) {
+		struct gap gap = { .lacks_frames = true };
 
-	size_t count = finder->gaps.count;
-	struct filling *filling =
-		&SET_ENTRY(&finder->gaps, (&(struct known_gap){ caller, callee }), filling)
-			 ->filling;
+		if (!is_generated(finder, question->caller))
+			gap = find_gap(&shard->graph, point_of(finder, question->callee),
+				       point_of(finder, question->caller));
+		if (gap.owner.binary)
+			filling->locations[filling->count++] = location_of_owner(finder, gap);
+		if (gap.lacks_frames)
+			filling->locations[filling->count++] =
+				(struct location){ .kind = CHAIN_IS_GAP };
+	}
+	question->filling = *filling;
+}
 
-	if (finder->gaps.count == count)
-		return *filling;
+/*
+ * Each question begins with a location. Askers start at different shards, and then go round. In the
+ * order of their positions, each unwind table is read from front to back.
+ */
+static void ask_shards(struct gap_finder *finder, unsigned asker, void *questions, size_t count,
+		       size_t size,
+		       void (*answer)(const struct gap_finder *, struct code_shard *, void *))
+{
+	enum {
+		TURN_SHIFT = 56
+	};
+	AUTO_FREE struct {
+		uint64_t key;
+		void *question;
+	} *order = xcalloc(count, sizeof(*order));
+	const unsigned shards = finder->shard_count, first = asker % shards;
 
-	struct gap gap = find_gap(&finder->graph,
-				  finder->callees.items[(callee & ~IS_TRAMPOLINE) - FIRST_CALLEE],
-				  point_of(finder, caller));
+	for (size_t i = 0; i < count; i++) {
+		struct location *location = order[i].question = (char *)questions + i * size;
+		uint64_t turn =
+			(location->position / STRIPE_SIZE + location->binary + shards - first) %
+			shards;
 
-	if (gap.owner.binary)
-		filling->locations[filling->count++] = location_of_owner(finder, gap);
-	if (gap.lacks_frames)
-		filling->locations[filling->count++] = marker;
-	return *filling;
+		order[i].key = turn << TURN_SHIFT | (uint64_t)(uint16_t)location->binary << 32 |
+			       (uint32_t)location->position;
+	}
+	sort_by_key(order, count, sizeof(*order));
+	for (size_t i = 0; i < count;) {
+		uint64_t turn = order[i].key >> TURN_SHIFT;
+		struct code_shard *shard = &finder->shards[(first + turn) % shards];
+
+		LOCK_SCOPE(&shard->lock);
+		for (; i < count && order[i].key >> TURN_SHIFT == turn; i++)
+			answer(finder, shard, order[i].question);
+	}
+}
+
+void gap_finder_judge(struct gap_finder *finder, unsigned asker, struct record_question *questions,
+		      size_t count)
+{
+	ask_shards(finder, asker, questions, count, sizeof(*questions), judge);
+}
+
+void gap_finder_fill(struct gap_finder *finder, unsigned asker, struct gap_question *questions,
+		     size_t count)
+{
+	ask_shards(finder, asker, questions, count, sizeof(*questions), fill);
 }

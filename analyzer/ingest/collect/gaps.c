@@ -2,163 +2,128 @@
 
 #include "analyzer/ingest/collect/gap_finder.h"
 #include "base/parallel.h"
-#include "base/sort.h"
-
-/* In place of a stack, until there is room for it: the index of a bridge. */
-#define IS_BRIDGE MOST_STACKS
-
-/* The aggregators are scanned in parallel, and take turns to ask about what is distinct in them. */
-struct gap_filler {
-	pthread_mutex_t lock;
-	struct gap_finder finder;
-	struct aggregator **aggregators;
-};
 
 /* One distinct gap, and the locations that fill it. */
 struct gap_pair {
-	uint32_t caller; /* a location */
-	callee_id callee;
-	uint32_t count, locations[2];
+	uint64_t callee; /* a position */
+	uint32_t binary;
+	location_id caller;
+	struct bridge bridge; /* without its caller */
 };
 
-/* A gap's filling on top of one stack. It gets the ids that follow that stack's. */
-struct bridge {
-	raw_stack_id caller;
+/* The link from a stack or a row to its callers, where it skips some. */
+struct broken_link {
+	raw_stack_id *callers;
 	uint32_t pair;
-	uint32_t height; /* its last frame's id less the caller's */
-	bool is_duplicate;
 };
 
 enum {
-	BLOCK = 64
+	NOT_JUDGED = UINT8_MAX
 };
 
-/* How far 64 neighbouring stacks move up. An array of new ids would be too large to be fast. */
-struct block_shift {
-	uint64_t has_bridges;	 /* a bit for each stack */
-	uint32_t callers_before; /* how many earlier stacks have bridges */
-};
-
-struct renumbering {
-	struct block_shift *blocks;
-	/* Item n is how many frames the first n stacks with bridges gain in all. */
-	uint32_t *added;
-};
-
-/* A row whose leaf may skip a caller. */
-struct leaf_row {
-	uint32_t row;
-	location_id
-		caller; /* noted here, since reading the row's stack again would miss the cache */
-};
-
-/* The work on one aggregator. */
+/* What has been learnt of one aggregator's locations. */
 struct mending {
-	struct gap_filler *filler;
+	struct gap_finder *finder;
 	struct aggregator *aggregator;
-	SET(struct location) leaves;
-	VECTOR(struct leaf_row) leaf_rows;
-	VECTOR(uint32_t) leaf_ids; /* for each of those, an index into `leaves` */
-	VECTOR(callee_id) of_locations, of_leaves;
+	unsigned number;
+	VECTOR(uint8_t) records;  /* by location: an enum frame_record, or NOT_JUDGED */
+	VECTOR(uint64_t) callees; /* by location, where the record is an outer function's */
 	SET(struct gap_pair) pairs;
-	uint32_t in_generated_code; /* the pair for all callers there, or SET_ABSENT */
-	VECTOR(struct bridge) bridges;
+	uint32_t generated_plus_one; /* the pair for all callers in generated code */
 };
 
-static void mending_free(struct mending *mending)
-{
-	set_free(&mending->leaves);
-	vector_free(&mending->leaf_rows);
-	vector_free(&mending->leaf_ids);
-	vector_free(&mending->of_locations);
-	vector_free(&mending->of_leaves);
-	set_free(&mending->pairs);
-	vector_free(&mending->bridges);
-}
+struct gap_filler {
+	struct gap_finder finder;
+	struct mending mendings[PARALLEL_MOST_JOBS];
+};
+
+typedef VECTOR(struct record_question) record_questions;
+typedef VECTOR(struct broken_link) broken_links;
 
 void gap_filler_destroy(struct gap_filler *filler)
 {
-	if (filler)
-		gap_finder_free(&filler->finder);
+	if (!filler)
+		return;
+	for (size_t i = 0; i < COUNT_OF(filler->mendings); i++) {
+		vector_free(&filler->mendings[i].records);
+		vector_free(&filler->mendings[i].callees);
+		set_free(&filler->mendings[i].pairs);
+	}
+	gap_finder_free(&filler->finder);
 	free(filler);
 }
 
+static struct location location_of(const struct mending *mending, location_id id)
+{
+	return mending->aggregator->locator.locations.items[id];
+}
+
 /* A chain that goes on to no code is broken, and shows no false caller. */
-static bool is_in_code(const struct aggregator *aggregator, raw_stack_id stack)
+static bool is_in_code(const struct mending *mending, raw_stack_id stack)
 {
 	return stack &&
-	       aggregator->locator.locations.items[aggregator->stacks.items[stack].location].binary;
+	       location_of(mending, mending->aggregator->stacks.items[stack].location).binary;
 }
 
-static void list_leaves(struct mending *mending)
+static void add_question(struct mending *mending, record_questions *questions, location_id id)
+{
+	mending->records.items[id] = RECORD_IS_OWN;
+	VECTOR_PUSH(questions, { location_of(mending, id), .id = id });
+}
+
+static void judge_locations(struct mending *mending)
 {
 	const struct aggregator *aggregator = mending->aggregator;
-	const struct counted_row *rows = aggregator->rows.items;
-	struct location group[SET_GROUP];
+	const struct raw_stack *stacks = aggregator->stacks.items;
+	size_t known = mending->records.count, count = aggregator->locator.locations.count;
+	AUTO_VECTOR record_questions questions = { 0 };
 
-	for (size_t next = 0, total = aggregator->rows.count; next < total;) {
-		size_t count = 0;
+	VECTOR_EXTEND(&mending->records, count - known);
+	VECTOR_EXTEND(&mending->callees, count - known);
 
-		for (; next < total && count < SET_GROUP; next++) {
-			struct location leaf = rows[next].leaf;
+	uint8_t *records = mending->records.items;
 
-			__builtin_prefetch(
-				&aggregator->stacks
-					 .items[rows[MIN(next + LOOK_AHEAD, total - 1)].callers]);
-			if (may_skip_caller(&mending->filler->finder, leaf) &&
-			    is_in_code(aggregator, rows[next].callers)) {
-				group[count++] = leaf;
-				VECTOR_PUSH(
-					&mending->leaf_rows,
-					{ (uint32_t)next,
-					  aggregator->stacks.items[rows[next].callers].location });
-			}
-		}
-
-		uint32_t *ids = VECTOR_EXTEND(&mending->leaf_ids, count);
-
-		SET_ADD_GROUP(&mending->leaves, group, count, ids);
+	for (location_id id = (location_id)known; id < count; id++)
+		records[id] = may_skip_caller(mending->finder, location_of(mending, id))
+				      ? NOT_JUDGED
+				      : RECORD_IS_OWN;
+	for (size_t i = 1, end = aggregator->stacks.count; i < end; i++)
+		if (UNLIKELY(records[stacks[i].location] == NOT_JUDGED))
+			add_question(mending, &questions, stacks[i].location);
+	for (size_t i = 0; i < aggregator->rows.count; i++)
+		if (records[aggregator->leaves.items[i]] == NOT_JUDGED &&
+		    is_in_code(mending, aggregator->rows.items[i].callers))
+			add_question(mending, &questions, aggregator->leaves.items[i]);
+	gap_finder_judge(mending->finder, mending->number, questions.items, questions.count);
+	VECTOR_EACH(question, &questions) {
+		records[question->id] = (uint8_t)question->record;
+		mending->callees.items[question->id] = question->callee;
 	}
 }
 
-/* In the order of their positions, each unwind table is read from front to back. */
-static void judge_all(struct gap_filler *filler, const struct location *locations, size_t count,
-		      callee_id *callees)
+static bool skips_caller(unsigned record)
 {
-	AUTO_FREE struct {
-		uint64_t position, index;
-	} *order = xcalloc(count, sizeof(*order));
-
-	for (size_t i = 0; i < count; i++) {
-		order[i].position =
-			(uint64_t)locations[i].binary << 32 | (uint32_t)locations[i].position;
-		order[i].index = i;
-	}
-	sort_by_key(order, count, sizeof(*order));
-
-	LOCK_SCOPE(&filler->lock);
-
-	for (size_t i = 0; i < count; i++)
-		callees[order[i].index] =
-			gap_finder_judge(&filler->finder, locations[order[i].index]);
+	return record == RECORD_IS_OUTER || record == RECORD_ENDS_HANDLER;
 }
 
-static raw_stack_id add_bridge(struct mending *mending, raw_stack_id caller, location_id location,
-			       callee_id callee)
+static void add_link(struct mending *mending, broken_links *links, raw_stack_id *callers,
+		     location_id callee)
 {
-	struct gap_pair pair = { location, callee };
+	if (!is_in_code(mending, *callers))
+		return;
 
+	struct gap_pair pair = { mending->callees.items[callee],
+				 location_of(mending, callee).binary,
+				 mending->aggregator->stacks.items[*callers].location };
 	/* Generated code is not read, so all its gaps are alike. */
-	bool is_alike = is_generated(&mending->filler->finder,
-				     mending->aggregator->locator.locations.items[location]);
-	uint32_t id = is_alike && mending->in_generated_code != SET_ABSENT
-			      ? mending->in_generated_code
-			      : SET_ADD_KEYED(&mending->pairs, &pair, count);
+	bool is_alike = is_generated(mending->finder, location_of(mending, pair.caller));
+	uint32_t id = is_alike && mending->generated_plus_one
+			      ? mending->generated_plus_one - 1
+			      : SET_ADD_KEYED(&mending->pairs, &pair, bridge);
 
 	if (is_alike)
-		mending->in_generated_code = id;
-	VECTOR_PUSH(&mending->bridges, { caller, id });
-	return IS_BRIDGE | (raw_stack_id)(mending->bridges.count - 1);
+		mending->generated_plus_one = id + 1;
+	VECTOR_PUSH(links, { callers, id });
 }
 
 /*
@@ -174,188 +139,89 @@ static location_id without_call(struct locator *locator, location_id id)
 	return SET_ADD(&locator->locations, &location);
 }
 
-/* Points each frame that skips a caller at a bridge, and makes each fiber's first frame a root. */
-static void find_bridges(struct mending *mending)
+/* It also makes each fiber's first frame a root. */
+static void find_broken_links(struct mending *mending, broken_links *links)
 {
 	struct aggregator *aggregator = mending->aggregator;
-	const callee_id *callees = mending->of_locations.items;
+	const uint8_t *records = mending->records.items;
 	struct raw_stack *stacks = aggregator->stacks.items;
 
 	for (size_t i = 1, count = aggregator->stacks.count; i < count; i++) {
-		callee_id callee = callees[stacks[i].location];
+		location_id location = stacks[i].location;
 
-		if (LIKELY(callee == SKIPS_NOTHING))
+		if (LIKELY(records[location] == RECORD_IS_OWN))
 			continue;
-		if (callee == BEGINS_FIBER || callee & IS_TRAMPOLINE)
-			stacks[i].location = without_call(&aggregator->locator, stacks[i].location);
-		if (callee == BEGINS_FIBER)
-			stacks[i].caller = 0;
-		else if (is_in_code(aggregator, stacks[i].caller))
-			stacks[i].caller = add_bridge(mending, stacks[i].caller,
-						      stacks[stacks[i].caller].location, callee);
-	}
-	for (size_t i = 0; i < mending->leaf_rows.count; i++) {
-		callee_id callee = mending->of_leaves.items[mending->leaf_ids.items[i]];
-		struct leaf_row leaf = mending->leaf_rows.items[i];
-		struct counted_row *row = &aggregator->rows.items[leaf.row];
-
-		if (callee >= FIRST_CALLEE)
-			row->callers = add_bridge(mending, row->callers, leaf.caller, callee);
-	}
-}
-
-static void fill_pairs(struct mending *mending)
-{
-	struct locator *locator = &mending->aggregator->locator;
-	LOCK_SCOPE(&mending->filler->lock);
-
-	VECTOR_EACH(pair, &mending->pairs) {
-		struct filling filling = gap_finder_fill(&mending->filler->finder, pair->callee,
-							 locator->locations.items[pair->caller]);
-
-		for (; pair->count < filling.count; pair->count++)
-			pair->locations[pair->count] =
-				SET_ADD(&locator->locations, &filling.locations[pair->count]);
-	}
-}
-
-ALWAYS_INLINE bool has_bridges(const struct block_shift *blocks, size_t stack)
-{
-	return blocks[stack / BLOCK].has_bridges >> stack % BLOCK & 1;
-}
-
-ALWAYS_INLINE uint32_t callers_before(struct renumbering renumbering, raw_stack_id stack)
-{
-	struct block_shift block = renumbering.blocks[stack / BLOCK];
-
-	return block.callers_before +
-	       (uint32_t)__builtin_popcountll(block.has_bridges & ((1ull << stack % BLOCK) - 1));
-}
-
-ALWAYS_INLINE raw_stack_id new_id_of(const struct mending *mending, struct renumbering renumbering,
-				     raw_stack_id stack)
-{
-	uint32_t height = 0;
-
-	if (UNLIKELY(stack & IS_BRIDGE)) {
-		height = mending->bridges.items[stack & ~IS_BRIDGE].height;
-		stack = mending->bridges.items[stack & ~IS_BRIDGE].caller;
-	}
-	return stack + renumbering.added[callers_before(renumbering, stack)] + height;
-}
-
-/* Returns how many stacks have bridges. */
-static size_t mark_callers(const struct mending *mending, struct block_shift *blocks,
-			   size_t block_count)
-{
-	uint32_t callers = 0;
-
-	VECTOR_EACH(bridge, &mending->bridges)
-		blocks[bridge->caller / BLOCK].has_bridges |= 1ull << bridge->caller % BLOCK;
-	for (size_t i = 0; i < block_count; i++) {
-		blocks[i].callers_before = callers;
-		callers += (uint32_t)__builtin_popcountll(blocks[i].has_bridges);
-	}
-	return callers;
-}
-
-/* A stack's bridges are mostly alike, and then share their frames. */
-static void lay_out_bridges(struct mending *mending, struct renumbering renumbering, size_t callers)
-{
-	AUTO_FREE const struct bridge **last = xcalloc(callers, sizeof(*last));
-	const struct gap_pair *pairs = mending->pairs.items;
-
-	VECTOR_EACH(bridge, &mending->bridges) {
-		uint32_t index = callers_before(renumbering, bridge->caller);
-		const struct gap_pair *pair = &pairs[bridge->pair];
-
-		bridge->is_duplicate = last[index] &&
-				       pairs[last[index]->pair].count == pair->count &&
-				       !memcmp(pairs[last[index]->pair].locations, pair->locations,
-					       sizeof(pair->locations));
-		if (bridge->is_duplicate)
-			bridge->height = last[index]->height;
-		else if (pair->count)
-			bridge->height = renumbering.added[index + 1] += pair->count;
-		last[index] = bridge;
-	}
-	for (size_t i = 0; i < callers; i++)
-		renumbering.added[i + 1] += renumbering.added[i];
-}
-
-/* A caller must precede its callees, so the stacks move up to make room. */
-static void build_bridges(struct mending *mending)
-{
-	struct aggregator *aggregator = mending->aggregator;
-	size_t count = aggregator->stacks.count, block_count = howmany(count, BLOCK);
-	AUTO_FREE struct block_shift *blocks = xcalloc(block_count, sizeof(*blocks));
-	size_t callers = mark_callers(mending, blocks, block_count);
-	AUTO_FREE uint32_t *added = xcalloc(callers + 1, sizeof(*added));
-	struct renumbering renumbering = { blocks, added };
-
-	lay_out_bridges(mending, renumbering, callers);
-	if (count + added[callers] >= MOST_STACKS)
-		memory_exhausted();
-	VECTOR_EXTEND(&aggregator->stacks, added[callers]);
-
-	struct raw_stack *stacks = aggregator->stacks.items;
-
-	for (size_t i = count, earlier = callers; --i;) {
-		struct raw_stack stack = stacks[i];
-
-		earlier -= has_bridges(blocks, i);
-		/* Most stacks directly follow their caller. */
-		if (stack.caller == i - 1 && !has_bridges(blocks, i - 1))
-			stack.caller += added[earlier];
+		if (records[location] != RECORD_IS_OUTER)
+			stacks[i].location = without_call(&aggregator->locator, location);
+		if (skips_caller(records[location]))
+			add_link(mending, links, &stacks[i].caller, location);
 		else
-			stack.caller = new_id_of(mending, renumbering, stack.caller);
-		stacks[i + added[earlier]] = stack;
+			stacks[i].caller = 0;
 	}
-	VECTOR_EACH(bridge, &mending->bridges) {
-		const struct gap_pair *pair = &mending->pairs.items[bridge->pair];
-		raw_stack_id caller = new_id_of(mending, renumbering, bridge->caller),
-			     id = caller + bridge->height - pair->count + 1;
+	for (size_t i = 0, count = aggregator->rows.count; i < count; i++) {
+		__builtin_prefetch(
+			&stacks[aggregator->rows.items[MIN(i + LOOK_AHEAD, count - 1)].callers]);
+		if (skips_caller(records[aggregator->leaves.items[i]]))
+			add_link(mending, links, &aggregator->rows.items[i].callers,
+				 aggregator->leaves.items[i]);
+	}
+}
 
-		for (size_t i = 0; i < pair->count && !bridge->is_duplicate; i++, caller = id++)
-			stacks[id] = (struct raw_stack){ caller, pair->locations[i] };
+static void fill_pairs(struct mending *mending, size_t first)
+{
+	size_t count = mending->pairs.count - first;
+	AUTO_FREE struct gap_question *questions = xcalloc(count, sizeof(*questions));
+
+	for (size_t i = 0; i < count; i++) {
+		const struct gap_pair *pair = &mending->pairs.items[first + i];
+
+		questions[i].callee = (struct location){ pair->callee, pair->binary };
+		questions[i].caller = location_of(mending, pair->caller);
 	}
-	VECTOR_EACH(row, &aggregator->rows)
-		row->callers = new_id_of(mending, renumbering, row->callers);
+	gap_finder_fill(mending->finder, mending->number, questions, count);
+	for (size_t i = 0; i < count; i++) {
+		struct bridge *bridge = &mending->pairs.items[first + i].bridge;
+
+		for (; bridge->count < questions[i].filling.count; bridge->count++)
+			bridge->locations[bridge->count] =
+				SET_ADD(&mending->aggregator->locator.locations,
+					&questions[i].filling.locations[bridge->count]);
+	}
 }
 
 static void mend_aggregator(void *context, size_t index, UNUSED unsigned worker)
 {
-	struct gap_filler *filler = context;
-	struct aggregator *aggregator = filler->aggregators[index];
-	AUTO(mending_free)
-	struct mending mending = { filler, aggregator, .in_generated_code = SET_ABSENT };
+	struct mending *mending = &((struct gap_filler *)context)->mendings[index];
+	struct aggregator *aggregator = mending->aggregator;
+	AUTO_VECTOR broken_links links = { 0 };
+	size_t known_pairs = mending->pairs.count;
 
 	if (!aggregator || aggregator->stacks.count == 1)
 		return;
+	aggregator_list_leaves(aggregator);
+	judge_locations(mending);
+	find_broken_links(mending, &links);
+	fill_pairs(mending, known_pairs);
+	VECTOR_EACH(link, &links) {
+		struct bridge bridge = mending->pairs.items[link->pair].bridge;
 
-	size_t count = aggregator->locator.locations.count;
-
-	/* The stacks are about to change, and what follows can use the memory. */
-	hash_index_free(&aggregator->stacks.index);
-	list_leaves(&mending);
-	judge_all(filler, aggregator->locator.locations.items, count,
-		  VECTOR_EXTEND(&mending.of_locations, count));
-	judge_all(filler, mending.leaves.items, mending.leaves.count,
-		  VECTOR_EXTEND(&mending.of_leaves, mending.leaves.count));
-	find_bridges(&mending);
-	fill_pairs(&mending);
-	if (mending.bridges.count)
-		build_bridges(&mending);
+		bridge.caller = *link->callers;
+		if (bridge.count)
+			*link->callers = IS_BRIDGE | SET_ADD(&aggregator->bridges, &bridge);
+	}
+	hash_index_free(&aggregator->bridges.index);
 }
 
 void fill_gaps(struct gap_filler **kept, struct aggregator **aggregators, size_t count,
 	       const struct binary_table *binaries)
 {
-	if (!*kept) {
-		*kept = xcalloc(1, sizeof(**kept));
-		pthread_mutex_init(&(*kept)->lock, NULL);
+	struct gap_filler *filler = *kept = *kept ?: xcalloc(1, sizeof(**kept));
+
+	gap_finder_update(&filler->finder, binaries, (unsigned)count);
+	for (unsigned i = 0; i < count; i++) {
+		filler->mendings[i].finder = &filler->finder;
+		filler->mendings[i].aggregator = aggregators[i];
+		filler->mendings[i].number = i;
 	}
-	gap_finder_update(&(*kept)->finder, binaries);
-	(*kept)->aggregators = aggregators;
-	parallel_for((unsigned)count, count, mend_aggregator, *kept);
+	parallel_for((unsigned)count, count, mend_aggregator, filler);
 }

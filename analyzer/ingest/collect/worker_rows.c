@@ -4,7 +4,6 @@ void worker_slice_free(struct worker_slice *slice)
 {
 	vector_free(&slice->locations);
 	vector_free(&slice->threads);
-	vector_free(&slice->leaves);
 	vector_free(&slice->leaf_names);
 	vector_free(&slice->rows);
 	set_free(&slice->totals);
@@ -14,25 +13,13 @@ void worker_slice_free(struct worker_slice *slice)
 void worker_slice_list_locations(struct worker_slice *slice)
 {
 	struct aggregator *aggregator = slice->aggregator;
-	size_t total = aggregator->rows.count;
 
-	/* The counting is over, and the names need the memory. */
+	/* Without callers, few rows have the same leaf, so a search for those would not pay. */
+	if (aggregator->rules->lists_samples || aggregator->stacks.count > 1)
+		aggregator_list_leaves(aggregator);
 	if (!aggregator->rules->lists_samples) {
 		hash_index_free(&aggregator->locator.locations.index);
-		hash_index_free(&aggregator->stacks.index);
 		hash_index_free(&aggregator->rows.index);
-		return;
-	}
-	/* Listed samples have the same leaves over and over, which are named only once. */
-	slice->leaves.count = 0;
-	for (size_t first = 0; first < total; first += SET_GROUP) {
-		size_t count = MIN(total - first, SET_GROUP);
-		location_id *ids = VECTOR_EXTEND(&slice->leaves, count);
-		struct location leaves[SET_GROUP];
-
-		for (size_t i = 0; i < count; i++)
-			leaves[i] = aggregator->rows.items[first + i].leaf;
-		SET_ADD_GROUP(&aggregator->locator.locations, leaves, count, ids);
 	}
 }
 
@@ -46,7 +33,7 @@ void worker_slice_ask_names(struct worker_slice *slice, struct namer *namer)
 			  sizeof(struct location), VECTOR_EXTEND(&slice->locations, more));
 	slice->leaf_names.count = 0;
 	VECTOR_EXTEND(&slice->leaf_names, aggregator->rows.count);
-	if (!aggregator->rules->lists_samples)
+	if (!aggregator->leaves.count)
 		namer_ask(namer, aggregator->rows.items, aggregator->rows.count,
 			  sizeof(struct counted_row), slice->leaf_names.items);
 }
@@ -128,6 +115,10 @@ void worker_slice_measure(struct worker_slice *slice)
 		for (size_t i = 1; i < aggregator->stacks.count; i++)
 			size.stacks += inlined[aggregator->stacks.items[i].location];
 	}
+	VECTOR_EACH(bridge, &aggregator->bridges)
+		for (size_t i = 0; i < bridge->count; i++)
+			size.stacks += frames_in(slice->namer,
+						 slice->locations.items[bridge->locations[i]]);
 	set_free(&slice->totals);
 	slice->rows.count = 0;
 
@@ -140,8 +131,9 @@ void worker_slice_measure(struct worker_slice *slice)
 		merged[i] = NO_ROW;
 		if (!row->cost.samples)
 			continue;
-		if (lists_samples)
-			slice->leaf_names.items[i] = slice->locations.items[slice->leaves.items[i]];
+		if (aggregator->leaves.count)
+			slice->leaf_names.items[i] =
+				slice->locations.items[aggregator->leaves.items[i]];
 		add_to_totals(slice, row, slice->leaf_names.items[i]);
 
 		size_t equal = lists_samples ? i : find_equal_row(slice, recent, slots, i);
@@ -170,8 +162,10 @@ struct filler {
 	stack_id next_stack;
 	size_t next_row;
 	const struct named_frame *frames;
+	const location_name *names;
 	union raw_or_named *callers;
-	uint8_t *ends; /* by row of the slice */
+	struct bridge *bridges; /* one that has been put has no locations left */
+	uint8_t *ends;		/* by row of the slice */
 	/* Threads often run the same code, and duplicates are slow to merge later. */
 	struct recent_leaf {
 		stack_id caller;
@@ -201,6 +195,33 @@ ALWAYS_INLINE stack_id put_leaf(struct filler *filler, stack_id caller, location
 	return recent->stack;
 }
 
+static stack_id put_bridge(struct filler *filler, struct bridge *bridge)
+{
+	stack_id stack =
+		bridge->count ? filler->callers[bridge->caller].named : (stack_id)bridge->caller;
+
+	for (size_t i = 0; i < bridge->count; i++)
+		stack = put_location(filler, stack, filler->names[bridge->locations[i]]);
+	*bridge = (struct bridge){ (raw_stack_id)stack };
+	return stack;
+}
+
+ALWAYS_INLINE stack_id put_callers(struct filler *filler, raw_stack_id callers)
+{
+	return UNLIKELY(callers & IS_BRIDGE)
+		       ? put_bridge(filler, &filler->bridges[callers - IS_BRIDGE])
+		       : filler->callers[callers].named;
+}
+
+/* Whether the stacks up to `last` are enough for put_callers(). */
+ALWAYS_INLINE bool can_put(const struct filler *filler, raw_stack_id callers, size_t last)
+{
+	const struct bridge *bridge =
+		callers & IS_BRIDGE ? &filler->bridges[callers - IS_BRIDGE] : NULL;
+
+	return bridge ? !bridge->count || bridge->caller <= last : callers <= last;
+}
+
 ALWAYS_INLINE void put_row(const struct worker_slice *slice, struct filler *filler, size_t index)
 {
 	const struct counted_row *counted = &slice->aggregator->rows.items[index];
@@ -214,7 +235,7 @@ ALWAYS_INLINE void put_row(const struct worker_slice *slice, struct filler *fill
 		rows[row] = (struct profile_row){
 			slice->events[counted->event],
 			slice->threads.items[counted->thread],
-			put_leaf(filler, filler->callers[counted->callers].named,
+			put_leaf(filler, put_callers(filler, counted->callers),
 				 slice->leaf_names.items[index]),
 			slice->aggregator->attributes.gathered.items[counted->attributes],
 			counted->cost,
@@ -244,19 +265,23 @@ void worker_slice_fill(struct worker_slice *slice)
 	struct filler filler = { slice->namer->profile->stacks.items,
 				 (stack_id)slice->start.stacks,
 				 .frames = slice->namer->frames.items,
+				 .names = slice->locations.items,
 				 .callers = callers,
+				 .bridges = aggregator->bridges.items,
 				 .ends = ends,
 				 .leaves = leaves };
 
 	for (size_t i = 0, row = 0, count = aggregator->stacks.count; i < count; i++) {
 		struct raw_stack raw = callers[i].raw;
 
-		__builtin_prefetch(&callers[callers[MIN(i + LOOK_AHEAD, count - 1)].raw.caller]);
+		__builtin_prefetch(
+			&callers[callers[MIN(i + LOOK_AHEAD, count - 1)].raw.caller & ~IS_BRIDGE]);
 		if (i)
-			callers[i].named = put_location(&filler, callers[raw.caller].named,
-							slice->locations.items[raw.location]);
+			callers[i].named = put_location(&filler, put_callers(&filler, raw.caller),
+							filler.names[raw.location]);
 		/* Rows came in the same order, so most leaves can directly follow their callers. */
-		for (; row < aggregator->rows.count && rows[row].callers <= i; row++)
+		for (; row < aggregator->rows.count && can_put(&filler, rows[row].callers, i);
+		     row++)
 			put_row(slice, &filler, row);
 	}
 	/* What is left over has no rows, and so counts for nothing. */

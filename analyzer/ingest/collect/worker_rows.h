@@ -27,7 +27,6 @@ struct worker_slice {
 	const uint32_t *events;
 
 	/* These have an item for each counted row. */
-	VECTOR(location_id) leaves; /* only if it lists samples */
 	VECTOR(location_name) leaf_names;
 	VECTOR(uint32_t) rows; /* within the slice, where several may become one */
 
