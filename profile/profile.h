@@ -151,6 +151,18 @@ struct profile_stack {
 };
 static_assert(sizeof(struct profile_stack) == 8, "eight to a cache line");
 
+/*
+ * For long walks towards the root. Most stacks directly follow their caller, and with a branch for
+ * that the CPU need not wait for one step before it takes the next.
+ */
+ALWAYS_INLINE stack_id caller_of(const struct profile_stack *stacks, stack_id stack)
+{
+	if (UNLIKELY(stacks[stack].caller + 1 != stack))
+		return stacks[stack].caller;
+	__asm__ volatile("" : "+r"(stack)); /* or the compiler would join the two ways */
+	return stack - 1;
+}
+
 typedef SET(struct profile_stack) stack_table;
 
 #define MOST_STACKS (1u << 31)

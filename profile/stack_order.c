@@ -83,7 +83,7 @@ static void mark_needed(void *context, size_t first, size_t end)
 		__builtin_prefetch(&stacks[ahead - MIN(ahead, 8)]);
 		for (stack_id stack = rows[i].stack;
 		     !atomic_load_explicit(&is_needed[stack], RELAXED);
-		     stack = stacks[stack].caller)
+		     stack = caller_of(stacks, stack))
 			atomic_store_explicit(&is_needed[stack], true, RELAXED);
 	}
 }

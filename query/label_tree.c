@@ -11,7 +11,7 @@ stack_id *subtree_ends(const struct profile *profile)
 	/* Each stack ends the subtrees from the one before it out to its own caller. */
 	for (stack_id stack = 1; stack <= count; stack++)
 		for (stack_id open = stack - 1, caller = stack < count ? stacks[stack].caller : 0;
-		     open > caller; open = stacks[open].caller)
+		     open > caller; open = caller_of(stacks, open))
 			ends[open] = stack;
 	ends[0] = count;
 	return ends;
@@ -158,7 +158,9 @@ static uint64_t sum_by_label(struct label_walk *walk)
 {
 	uint64_t sum = 0;
 
-	VECTOR_EACH(found, &walk->found) {
+	/* Frames are mostly in the order of their labels, so the nodes then need no sorting. */
+	for (size_t i = walk->found.count; i--;) {
+		const struct labelled_span *found = &walk->found.items[i];
 		uint32_t *sibling = &walk->sibling_of_label[found->label];
 
 		if (!*sibling) {
@@ -189,8 +191,13 @@ static uint64_t add_siblings(struct label_walk *walk, uint32_t depth, uint64_t l
 			nodes[kept++] = nodes[i];
 	}
 	walk->pending.count = kept;
-	if (kept - start > 1)
-		qsort_r(nodes + start, kept - start, sizeof(*nodes), compare_siblings, walk);
+	for (size_t i = start + 1; i < kept; i++) {
+		if (compare_siblings(&nodes[i - 1], &nodes[i], walk) > 0) {
+			qsort_r(nodes + start, kept - start, sizeof(*nodes), compare_siblings,
+				walk);
+			break;
+		}
+	}
 	for (size_t i = start; i < kept; i++) {
 		struct tree_node *node = &nodes[i];
 
@@ -261,6 +268,19 @@ const struct tree_node *label_walk_next(struct label_walk *walk)
 	walk->node = walk->pending.items[--walk->pending.count];
 	walk->spans.count = walk->node.first_span + walk->node.span_count;
 	return &walk->node;
+}
+
+void label_walk_skip_lone_callees(struct label_walk *walk)
+{
+	const struct label_tree *tree = walk->tree;
+	struct tree_span *span = &walk->spans.items[walk->node.first_span];
+	stack_id stack = span->stack, first = entry_stack(&tree->calls->entries.items[span->first]);
+
+	if (walk->node.span_count > 1)
+		return;
+	while (stack + 1 < first && tree->ends[stack + 1] == tree->ends[span->stack])
+		stack++;
+	span->stack = stack;
 }
 
 /* A node's spans lie all over tables much larger than any cache. */

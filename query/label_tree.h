@@ -103,5 +103,10 @@ void label_walk_resume(struct label_walk *walk, const struct tree_node *node,
 		       const span_list *spans);
 /* NULL at the end. The last node's children come next only if the walk descended. */
 const struct tree_node *label_walk_next(struct label_walk *walk);
+/*
+ * For a walk that wants only the ends of paths. Where all of the node's weight goes on to one
+ * callee after another, it may move down to one of those. Its label and depth stay as they were.
+ */
+void label_walk_skip_lone_callees(struct label_walk *walk);
 /* At most once for a node. Returns its self weight: the total less that of all its children. */
 uint64_t label_walk_descend(struct label_walk *walk, uint64_t least);

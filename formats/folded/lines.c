@@ -88,10 +88,12 @@ static void walk_stretch(void *context, size_t index, UNUSED unsigned worker)
 	for (size_t i = stretch.first_node; i < stretch.end_node; i++) {
 		label_walk_resume(&walk, &cutting->nodes.items[i], &cutting->spans);
 		while (label_walk_next(&walk)) {
-			if (is_one_line(&walk))
+			if (is_one_line(&walk)) {
 				VECTOR_PUSH(&stretch.lines, line_at(&walk));
-			else
-				label_walk_descend(&walk, 0);
+				continue;
+			}
+			label_walk_skip_lone_callees(&walk);
+			label_walk_descend(&walk, 0);
 		}
 	}
 	cutting->stretches.items[index] = stretch;

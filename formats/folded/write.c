@@ -172,7 +172,7 @@ static size_t find_fresh_steps(const struct folding *folding, struct path *path,
 		path->steps.count--;
 	path->fresh.count = 0;
 	for (stack_id kept = VECTOR_LAST(&path->steps).stack; caller != kept;
-	     caller = stacks[caller].caller) {
+	     caller = caller_of(stacks, caller)) {
 		string_id id = folding->caller_labels[stacks[caller].frame];
 		const struct pooled_string *label = &folding->texts.strings.items[id - 1];
 
