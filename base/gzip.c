@@ -1,6 +1,7 @@
 #include "base/gzip.h"
 
 #include <endian.h>
+#include <libdeflate.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -60,7 +61,7 @@ static void pack_block(void *context, size_t index, UNUSED unsigned worker)
 	if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS, DEFAULT_MEMORY,
 			 Z_DEFAULT_STRATEGY) != Z_OK)
 		memory_exhausted();
-	block->checksum = (uint32_t)crc32(0, stream.next_in, stream.avail_in);
+	block->checksum = libdeflate_crc32(0, stream.next_in, stream.avail_in);
 	block->packed.size = 0;
 	do {
 		stream.next_out = (Bytef *)output_reserve(&block->packed, BLOCK_SIZE / 4);

@@ -48,15 +48,14 @@ static size_t next_width(const char **text)
 
 size_t display_width(const char *text)
 {
-	const char *start = text;
+	for (size_t width = 0;; width += next_width(&text)) {
+		const char *start = text;
 
-	text = skip_printable_ascii(text);
-
-	size_t width = (size_t)(text - start);
-
-	while (*text)
-		width += next_width(&text);
-	return width;
+		text = skip_printable_ascii(text);
+		width += (size_t)(text - start);
+		if (!*text)
+			return width;
+	}
 }
 
 size_t bytes_within_width(const char *text, size_t width)

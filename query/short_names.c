@@ -1,7 +1,8 @@
 #include "query/short_names.h"
 
-#include <zlib.h>
+#include <libdeflate.h>
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "base/width.h"
 #include "profile/labels.h"
@@ -18,7 +19,8 @@ enum distinction {
 
 enum {
 	SHORT_TAG_DIGITS = 3,
-	LONG_TAG_DIGITS = 8
+	LONG_TAG_DIGITS = 8,
+	NAMES_IN_RANGE = 512
 };
 
 struct name_ladder {
@@ -27,7 +29,7 @@ struct name_ladder {
 
 static void write_tag(struct output *out, const char *name, unsigned digits)
 {
-	uint32_t sum = (uint32_t)crc32_z(0, (const Bytef *)name, strlen(name));
+	uint32_t sum = libdeflate_crc32(0, name, strlen(name));
 
 	output_char(out, '#');
 	output_padded(out, sum >> (32 - 4 * digits), 16, digits, '0');
@@ -44,18 +46,53 @@ static void write_in_ascii(struct output *out, const char *text, size_t size)
 	output_bytes(out, text, size);
 }
 
-static const char *forms_of(struct short_names *names, string_id id, bool detailed)
+static const char *make_forms(const struct short_names *names, string_id id, bool detailed,
+			      struct arena *memory)
 {
-	const char **forms = &names->ladders.items[id].forms[detailed];
 	AUTO_OUTPUT struct output written = { 0 }, ascii = { 0 };
 	struct output *kept = names->is_ascii ? &ascii : &written;
 
-	if (*forms)
-		return *forms;
 	write_name_forms(&written, string_pool_text(&names->full, id), detailed);
 	if (names->is_ascii)
 		write_in_ascii(&ascii, written.bytes, written.size);
-	return *forms = arena_copy(&names->texts, kept->bytes, kept->size);
+	return arena_copy(memory, kept->bytes, kept->size);
+}
+
+static const char *forms_of(struct short_names *names, string_id id, bool detailed)
+{
+	const char **forms = &names->ladders.items[id].forms[detailed];
+
+	return *forms ?: (*forms = make_forms(names, id, detailed, &names->texts));
+}
+
+struct new_names {
+	struct short_names *names;
+	size_t first;
+	pthread_mutex_t lock;
+};
+
+static void make_plain_forms(void *context, size_t first, size_t end)
+{
+	struct new_names *added = context;
+	struct arena memory = { 0 };
+
+	for (size_t id = added->first + first; id < added->first + end; id++)
+		added->names->ladders.items[id] =
+			(struct name_ladder){ { make_forms(added->names, id, false, &memory) } };
+
+	LOCK_SCOPE(&added->lock);
+	arena_adopt(&added->names->texts, &memory);
+}
+
+/* Every name needs its plain forms, so all threads make those. Returns the number of ids. */
+static size_t prepare_new_names(struct short_names *names)
+{
+	struct new_names added = { names, names->ladders.count, PTHREAD_MUTEX_INITIALIZER };
+	size_t count = string_pool_count(&names->full);
+
+	VECTOR_EXTEND(&names->ladders, count - added.first);
+	parallel_ranges(count - added.first, NAMES_IN_RANGE, make_plain_forms, &added);
+	return count;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): it calls itself once at most
@@ -92,7 +129,7 @@ static void write_fitting(struct output *out, struct short_names *names, string_
 
 const char *const *short_names_fit(struct short_names *names, size_t width)
 {
-	size_t count = string_pool_count(&names->full);
+	size_t count = prepare_new_names(names);
 	const char **fitted = arena_alloc(&names->texts, count * sizeof(*fitted));
 	AUTO_FREE struct {
 		string_id text; /* 0 until it has been written */
@@ -104,8 +141,6 @@ const char *const *short_names_fit(struct short_names *names, size_t width)
 
 	VECTOR_RESERVE(&users, count);
 	VECTOR_RESERVE(&texts.strings, count);
-	while (names->ladders.count < count)
-		VECTOR_PUSH(&names->ladders, { 0 });
 	for (bool has_changed = true; has_changed;) {
 		for (string_id id = 1; id < count; id++) {
 			if (states[id].text)
@@ -138,6 +173,7 @@ const char *const *short_names_fit(struct short_names *names, size_t width)
 struct claims {
 	struct string_pool texts;
 	VECTOR(string_id) owners; /* by text; 0 if there are several */
+	bool *is_up_to_date;	  /* by name: it has lost no text since its ladder was written */
 };
 
 /* Returns whether no other name has claimed the text so far. */
@@ -147,9 +183,14 @@ static bool claim(struct claims *claims, const char *text, string_id id)
 
 	while (claims->owners.count <= claimed)
 		VECTOR_PUSH(&claims->owners, id);
-	if (claims->owners.items[claimed] != id)
-		claims->owners.items[claimed] = 0;
-	return claims->owners.items[claimed] == id;
+
+	string_id *owner = &claims->owners.items[claimed];
+
+	if (*owner != id) {
+		claims->is_up_to_date[*owner] = false;
+		*owner = 0;
+	}
+	return *owner == id;
 }
 
 static void add_rung(struct output *ladder, size_t *last_width, const char *form)
@@ -201,29 +242,27 @@ static void write_ladder(struct output *ladder, struct short_names *names, struc
 
 const char *const *short_names_ladders(struct short_names *names)
 {
-	size_t count = string_pool_count(&names->full);
+	size_t count = prepare_new_names(names);
 	const char **ladders = arena_alloc(&names->texts, count * sizeof(*ladders));
 	AUTO_OUTPUT struct output ladder = { 0 }, tagged = { 0 };
-	struct claims claims = { 0 };
+	struct claims claims = { .is_up_to_date = xcalloc(count, sizeof(bool)) };
 
-	while (names->ladders.count < count)
-		VECTOR_PUSH(&names->ladders, { 0 });
 	ladders[0] = "\0";
 	for (string_id id = 1; id < count; id++)
 		claim(&claims, string_pool_text(&names->full, id), id);
 	/* A name learns of a later one's claim in the next round, and then makes new claims. */
-	for (size_t known = 0; known < claims.owners.count;) {
-		known = claims.owners.count;
+	for (bool has_changed = true; has_changed;) {
+		has_changed = false;
 		for (string_id id = 1; id < count; id++) {
+			if (claims.is_up_to_date[id])
+				continue;
+			claims.is_up_to_date[id] = has_changed = true;
 			ladder.size = 0;
 			write_ladder(&ladder, names, &claims, id, &tagged);
+			ladders[id] = arena_copy(&names->texts, ladder.bytes, ladder.size);
 		}
 	}
-	for (string_id id = 1; id < count; id++) {
-		ladder.size = 0;
-		write_ladder(&ladder, names, &claims, id, &tagged);
-		ladders[id] = arena_copy(&names->texts, ladder.bytes, ladder.size);
-	}
+	free(claims.is_up_to_date);
 	string_pool_free(&claims.texts);
 	vector_free(&claims.owners);
 	return ladders;
@@ -265,7 +304,7 @@ bool is_short_name_of(const char *typed, const char *name)
 	AUTO_OUTPUT struct output sought = { 0 };
 	string_id id = short_names_add(&names, name);
 
-	memset(VECTOR_EXTEND(&names.ladders, id + 1), 0, (id + 1) * sizeof(struct name_ladder));
+	prepare_new_names(&names);
 	write_in_ascii(&sought, typed, strlen(typed));
 	drop_tag(&sought, name);
 

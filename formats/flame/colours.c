@@ -3,8 +3,8 @@
 #include "profile/labels.h"
 
 #include <float.h>
+#include <libdeflate.h>
 #include <math.h>
-#include <zlib.h>
 
 const char *const kind_names[KIND_COUNT] = { "program", "library", "JIT",	"kernel",
 					     "unknown", "blocked", "preempted", "thread" };
@@ -49,7 +49,7 @@ enum code_kind frame_kind(const struct profile *profile, const struct profile_fr
 uint32_t kind_colour(enum code_kind kind, const char *name)
 {
 	/* Not hash_bytes(), which differs from run to run. */
-	uint32_t mix = name ? crc32_z(0, (const Bytef *)name, strlen(name)) % 256 : 128;
+	uint32_t mix = name ? libdeflate_crc32(0, name, strlen(name)) % 256 : 128;
 	uint32_t colour = 0;
 
 	for (unsigned shift = 0; shift < 24; shift += 8) {

@@ -1,7 +1,6 @@
 #include "formats/flame/labels.h"
 
 #include "formats/flame/colours.h"
-#include "formats/flame/ladders.h"
 #include "formats/table/amounts.h"
 
 /* More than `most` labels that are each under one part in `division` are drawn as one. */
@@ -22,23 +21,20 @@ static void add_label(struct flame_labels *labels, const char *name, const struc
 				? strlen("&quot;")
 				: 1;
 
-	struct flame_label label = { name, NULL, size, labels->list.count, .band = band };
+	struct flame_label label = { name, size, labels->list.count, .band = band };
 
 	VECTOR_PUSH(&labels->list, label);
 }
 
-static void list_labels(struct flame_labels *labels, const struct profile *profile,
-			const struct flame_options *options)
+static void list_labels(struct flame_labels *labels, const struct profile *profile)
 {
 	const struct function_table *functions = &labels->functions;
 	const struct flame_groups *groups = &labels->groups;
-	const char *const *ladders = flame_ladders(&labels->names, functions, options);
 
 	for (size_t i = 0; i < functions->list.count; i++) {
 		string_id label = functions->list.items[i].label;
 
 		add_label(labels, function_table_label(functions, i), &labels->bands[label]);
-		VECTOR_LAST(&labels->list).ladder = ladders ? ladders[label] : NULL;
 	}
 	labels->root = labels->list.count;
 	for (size_t group = 0; group < string_pool_count(&groups->labels); group++)
@@ -96,7 +92,7 @@ static void merge_crowd(struct flame_labels *labels, const struct flame_options 
 	output_char(&name, '[');
 	write_counted(&name, narrow.count, crowd.of_threads ? "other" : "rare function");
 	output_char(&name, ']');
-	add_label(labels, arena_string(&labels->names.texts, name.bytes, name.size), labels->bands);
+	add_label(labels, arena_string(&labels->texts, name.bytes, name.size), labels->bands);
 	VECTOR_LAST(&labels->list).total = labels->list.items[labels->root].total;
 }
 
@@ -120,9 +116,14 @@ void flame_labels_init(struct flame_labels *labels, const struct profile *profil
 	*labels = (struct flame_labels){ 0 };
 	function_table_init(&labels->functions, profile);
 	labels->bands = bands_by_label(&labels->functions, options->sides);
+}
+
+void flame_labels_sum(struct flame_labels *labels, const struct profile *profile,
+		      const struct flame_options *options)
+{
 	flame_groups_init(&labels->groups, profile,
 			  options->inverted ? GROUP_BY_NONE : options->grouping);
-	list_labels(labels, profile, options);
+	list_labels(labels, profile);
 	sum_costs(labels, profile, options);
 	merge_crowds(labels, profile, options);
 }
@@ -135,5 +136,5 @@ void flame_labels_free(struct flame_labels *labels)
 	function_table_free(&labels->functions);
 	flame_groups_free(&labels->groups);
 	free(labels->bands);
-	short_names_free(&labels->names);
+	arena_free(&labels->texts);
 }

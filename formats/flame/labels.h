@@ -8,7 +8,6 @@
 #include "formats/flame/flame.h"
 #include "formats/flame/groups.h"
 #include "query/functions.h"
-#include "query/short_names.h"
 
 enum {
 	FLAME_LONGEST_NAME = 8000 /* bytes; the rest of a name is in no tooltip */
@@ -16,9 +15,8 @@ enum {
 
 struct flame_label {
 	const char *name;
-	const char *ladder; /* as short_names_ladders() gives it; NULL to show the whole name */
-	size_t size;	    /* of the name in XML */
-	uint32_t drawn_as;  /* itself, or the label that stands for many */
+	size_t size;	   /* of the name in XML */
+	uint32_t drawn_as; /* itself, or the label that stands for many */
 	struct flame_cost total, self;
 	const struct noise_band *band;
 };
@@ -32,11 +30,14 @@ struct flame_labels {
 	struct function_table functions;
 	struct flame_groups groups;
 	struct noise_band *bands;
-	struct short_names names;
+	struct arena texts;
 };
 
+/* Makes only `functions`, which other threads may read while the next makes the rest. */
 void flame_labels_init(struct flame_labels *labels, const struct profile *profile,
 		       const struct flame_options *options);
+void flame_labels_sum(struct flame_labels *labels, const struct profile *profile,
+		      const struct flame_options *options);
 void flame_labels_free(struct flame_labels *labels);
 
 /* One side's cost in the unit of widths. */

@@ -19,7 +19,6 @@ struct ranked_label {
 	uint64_t key; /* lower for a larger cost */
 	uint64_t label;
 };
-typedef VECTOR(struct ranked_label) label_ranking;
 
 static size_t side_count(const struct svg_picture *picture)
 {
@@ -40,21 +39,19 @@ static void write_weights(struct json *json, const char *key, const struct svg_p
 	json_end_array(json);
 }
 
-static label_ranking rank_labels(const struct svg_picture *picture)
+void svg_rank_labels(struct svg_picture *picture)
 {
 	const struct flame_labels *labels = &picture->labels;
-	double whole = picture->boxes.list.items[0].width;
-	label_ranking ranking = { 0 };
+	double whole = flame_width(picture->options, &labels->list.items[labels->root].total);
 
 	for (size_t i = 0; i < labels->root + string_pool_count(&labels->groups.labels); i++) {
 		double width = flame_width(picture->options, &labels->list.items[i].total);
 
 		if (i != labels->root && width > 0)
-			VECTOR_PUSH(&ranking,
+			VECTOR_PUSH(&picture->ranking,
 				    { (uint64_t)(UINT32_MAX * (1 - MIN(width / whole, 1))), i });
 	}
-	VECTOR_SORT_BY_KEY(&ranking);
-	return ranking;
+	VECTOR_SORT_BY_KEY(&picture->ranking);
 }
 
 /* What percentages are of: as in a report, the event's whole before any filter. */
@@ -67,8 +64,7 @@ static struct flame_cost wholes_of(const struct svg_picture *picture)
 	return (struct flame_cost){ { picture->profile->events.items[options->event].whole } };
 }
 
-static void pack_names(struct output *packed, const struct svg_picture *picture,
-		       const label_ranking *ranking, size_t count)
+static void pack_names(struct output *packed, const struct svg_picture *picture, size_t count)
 {
 	AUTO_OUTPUT struct output plain = { 0 };
 	struct json json = { &plain };
@@ -76,17 +72,17 @@ static void pack_names(struct output *packed, const struct svg_picture *picture,
 
 	json_begin_row(&json, NULL);
 	json_bool(&json, "shortNames", picture->options->short_names);
-	json_bool(&json, "hasAllNames", count == ranking->count);
+	json_bool(&json, "hasAllNames", count == picture->ranking.count);
 	write_weights(&json, "whole", picture, &wholes);
 	write_weights(&json, "all", picture, &picture->boxes.list.items[0].total);
 	json_begin_array(&json, "names");
 	for (size_t i = 0; i < count; i++) {
 		const struct flame_label *label =
-			&picture->labels.list.items[ranking->items[i].label];
+			&picture->labels.list.items[picture->ranking.items[i].label];
 
 		json_begin_array(&json, NULL);
 		json_string(&json, NULL, label->name);
-		write_ladder_as_json(&json, label->name, label->ladder);
+		write_ladder_as_json(&json, label->name, svg_ladder(picture, label));
 		write_weights(&json, NULL, picture, &label->self);
 		write_weights(&json, NULL, picture, &label->total);
 		json_end_array(&json);
@@ -97,13 +93,26 @@ static void pack_names(struct output *packed, const struct svg_picture *picture,
 	write_packed(packed, &plain);
 }
 
+void svg_pack_names(struct svg_index *index, const struct svg_picture *picture)
+{
+	size_t count = MIN(picture->ranking.count, MOST_NAMES);
+
+	pack_names(&index->names, picture, count);
+	while (index->names.size > MOST_PACKED_BYTES)
+		pack_names(&index->names, picture, count /= 2);
+	index->has_all_names = count == picture->ranking.count;
+}
+
 /*
  * For each sampled stack: how many of the last one's frames it keeps, how many it adds, their
  * names, its side and its weight. Its first frame is its group. A name is 1 + its rank, or 0.
  */
-static void pack_stacks(struct output *packed, const struct svg_picture *picture,
-			const label_ranking *ranking)
+void svg_pack_stacks(struct svg_index *index, const struct svg_picture *picture)
 {
+	if (picture->ranking.count > MOST_NAMES ||
+	    picture->profile->stacks.count > MOST_INDEXED_STACKS)
+		return;
+
 	const struct flame_labels *labels = &picture->labels;
 	const struct profile_stack *stacks = picture->profile->stacks.items;
 	const struct tree_entry *entries = labels->calls.entries.items;
@@ -111,8 +120,8 @@ static void pack_stacks(struct output *packed, const struct svg_picture *picture
 	AUTO_VECTOR VECTOR(stack_id) path = { 0 }, added = { 0 };
 	AUTO_OUTPUT struct output plain = { 0 };
 
-	for (size_t i = 0; i < ranking->count; i++)
-		name_of[ranking->items[i].label] = i + 1;
+	for (size_t i = 0; i < picture->ranking.count; i++)
+		name_of[picture->ranking.items[i].label] = i + 1;
 	for (size_t i = 0; i + 1 < labels->calls.entries.count; i++) {
 		uint32_t context = entry_context(&entries[i]);
 		bool is_first = !i || context != entry_context(&entries[i - 1]);
@@ -140,29 +149,20 @@ static void pack_stacks(struct output *packed, const struct svg_picture *picture
 		protobuf_varint(&plain, context % 2);
 		protobuf_varint(&plain, weight_of(picture, entry_cost(&entries[i])));
 	}
-	write_packed(packed, &plain);
+	write_packed(&index->stacks, &plain);
 }
 
-static void write_block(struct output *out, const char *name, struct output *packed)
+static void write_block(struct output *out, const char *name, const struct output *packed)
 {
 	output_format(out, "<metadata data-block=\"%s\">", name);
 	output_bytes(out, packed->bytes, packed->size);
 	output_text(out, "</metadata>\n");
 }
 
-void svg_write_index(struct output *out, const struct svg_picture *picture)
+void svg_write_index(struct output *out, const struct svg_index *index)
 {
-	AUTO_VECTOR label_ranking ranking = rank_labels(picture);
-	AUTO_OUTPUT struct output names = { 0 }, stacks = { 0 };
-	size_t count = MIN(ranking.count, MOST_NAMES);
-
-	pack_names(&names, picture, &ranking, count);
-	while (names.size > MOST_PACKED_BYTES)
-		pack_names(&names, picture, &ranking, count /= 2);
-	write_block(out, "names", &names);
-	if (count < ranking.count || picture->profile->stacks.count > MOST_INDEXED_STACKS)
-		return;
-	pack_stacks(&stacks, picture, &ranking);
-	if (names.size + stacks.size <= MOST_PACKED_BYTES)
-		write_block(out, "stacks", &stacks);
+	write_block(out, "names", &index->names);
+	if (index->has_all_names && index->stacks.size &&
+	    index->names.size + index->stacks.size <= MOST_PACKED_BYTES)
+		write_block(out, "stacks", &index->stacks);
 }

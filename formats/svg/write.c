@@ -1,6 +1,7 @@
 #include "formats/svg/write.h"
 
 #include "base/escape.h"
+#include "base/parallel.h"
 #include "base/width.h"
 #include "formats/flame/embed.h"
 #include "formats/flame/tooltip.h"
@@ -61,16 +62,17 @@ static bool claim_cut(struct drawing *drawing, const struct flame_label *label)
 
 	if (cut > drawing->cut_names.count)
 		VECTOR_PUSH(&drawing->cut_names, label->name);
-	return !label->ladder || drawing->cut_names.items[cut - 1] == label->name;
+	return !svg_ladder(drawing->picture, label) ||
+	       drawing->cut_names.items[cut - 1] == label->name;
 }
 
 /* For where no script runs. It picks as NameFitter in formats/page/script/names.js does. */
 static void fit_label(struct drawing *drawing, const struct flame_label *label, size_t room)
 {
-	const char *form = label->ladder ?: label->name;
+	const char *ladder = svg_ladder(drawing->picture, label), *form = ladder ?: label->name;
 	struct output *text = &drawing->text;
 
-	while (label->ladder && display_width(form) > room && *next_form(form))
+	while (ladder && display_width(form) > room && *next_form(form))
 		form = next_form(form);
 	if (display_width(form) <= room) {
 		output_text(text, form);
@@ -141,17 +143,72 @@ static void write_boxes(struct output *out, const struct svg_picture *picture, u
 	vector_free(&drawing.cut_names);
 }
 
+/* The parts of a picture, which are made in pairs at once. */
+struct parts {
+	struct svg_picture picture;
+	struct svg_index index;
+	struct output *out;
+	unsigned top;
+};
+
+static void parts_free(struct parts *parts)
+{
+	vector_free(&parts->picture.boxes.list);
+	vector_free(&parts->picture.ranking);
+	flame_labels_free(&parts->picture.labels);
+	short_names_free(&parts->picture.names);
+	output_free(&parts->index.names);
+	output_free(&parts->index.stacks);
+}
+
+static void lay_out_or_pack_stacks(void *context, size_t packs, UNUSED unsigned worker)
+{
+	struct parts *parts = context;
+	struct svg_picture *picture = &parts->picture;
+
+	if (packs)
+		svg_pack_stacks(&parts->index, picture);
+	else
+		flame_boxes_init(&picture->boxes, picture->profile, picture->options,
+				 &picture->labels);
+}
+
+static void measure_or_name(void *context, size_t names, UNUSED unsigned worker)
+{
+	struct parts *parts = context;
+	struct svg_picture *picture = &parts->picture;
+
+	if (names) {
+		picture->ladders = flame_ladders(&picture->names, &picture->labels.functions,
+						 picture->options);
+		return;
+	}
+	flame_labels_sum(&picture->labels, picture->profile, picture->options);
+	svg_rank_labels(picture);
+	parallel_for(picture->options->jobs, 2, lay_out_or_pack_stacks, parts);
+}
+
+static void draw_or_pack_names(void *context, size_t packs, UNUSED unsigned worker)
+{
+	struct parts *parts = context;
+
+	if (packs)
+		svg_pack_names(&parts->index, &parts->picture);
+	else
+		write_boxes(parts->out, &parts->picture, parts->top);
+}
+
 void svg_write(struct output *out, const struct profile *profile,
 	       const struct flame_options *options)
 {
-	struct svg_picture picture = { profile, options };
+	AUTO(parts_free) struct parts parts = { { profile, options }, .out = out };
 	AUTO_OUTPUT struct output header = { 0 };
 
-	flame_labels_init(&picture.labels, profile, options);
-	flame_boxes_init(&picture.boxes, profile, options, &picture.labels);
+	flame_labels_init(&parts.picture.labels, profile, options);
+	parallel_for(options->jobs, 2, measure_or_name, &parts);
+	parts.top = svg_write_header(&header, &parts.picture);
 
-	unsigned top = svg_write_header(&header, &picture);
-	unsigned height = top + picture.boxes.shown_levels * ROW_HEIGHT + SVG_MARGIN;
+	unsigned height = parts.top + parts.picture.boxes.shown_levels * ROW_HEIGHT + SVG_MARGIN;
 
 	output_format(out,
 		      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
@@ -163,10 +220,8 @@ void svg_write(struct output *out, const struct profile *profile,
 		      "</title>\n<style>\n%s</style>\n"
 		      "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
 		      svg_style);
-	write_boxes(out, &picture, top);
+	parallel_for(options->jobs, 2, draw_or_pack_names, &parts);
 	output_bytes(out, header.bytes, header.size);
-	svg_write_index(out, &picture);
+	svg_write_index(out, &parts.index);
 	output_format(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", svg_script);
-	vector_free(&picture.boxes.list);
-	flame_labels_free(&picture.labels);
 }
