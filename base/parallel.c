@@ -223,7 +223,7 @@ static void *serve(UNUSED void *unused)
 	pthread_mutex_lock(&pool.lock);
 	for (;;) {
 		if (count_working_threads() <= pool.jobs &&
-		    (help(NULL) || run_task() || poll_for_change()))
+		    (run_task() || help(NULL) || poll_for_change()))
 			continue;
 		pool.idle_threads++;
 		pthread_cond_wait(&pool.work_offered, &pool.lock);

@@ -47,7 +47,7 @@ struct background_task {
 	struct background_task *next;
 };
 
-/* Tasks begin in the order of these calls, when no loop wants help. */
+/* Tasks begin in the order of these calls. A free thread takes one before it helps a loop. */
 void parallel_start_task(struct background_task *task);
 /* Waits for it if it has begun, and else sees to it that it never does. */
 void parallel_end_task(struct background_task *task);

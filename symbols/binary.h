@@ -45,6 +45,9 @@ struct symbol_context {
 	/* nanoseconds = time_zero + (cycles * time_multiplier >> time_shift) */
 	uint64_t time_zero, time_multiplier, time_shift;
 	struct prescan prescan; /* all zeros for a pipe */
+	/* Whether binary_preload() does anything, and for which enum resolve_detail. */
+	bool preloads;
+	unsigned preloaded_detail;
 };
 
 enum binary_kind {
@@ -173,6 +176,9 @@ enum resolve_detail {
  */
 void binary_resolve(struct binary *binary, struct resolution *lookups, size_t count,
 		    unsigned detail, unsigned jobs);
+
+/* A cheap hint that binary_resolve() will follow, so that idle threads can prepare for it. */
+void binary_preload(struct binary *binary);
 
 /* NULL without a usable file. Lives as long as the binary, and is safe to share among threads. */
 struct unwind_table *binary_unwind_table(struct binary *binary);

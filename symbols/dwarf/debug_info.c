@@ -172,15 +172,24 @@ static void run_task(void *context, size_t index, unsigned worker)
 		debug_reader_resolve(reader, task->unit, &task->lookups, batch->detail);
 }
 
+bool debug_info_inflate(struct debug_info *info, unsigned detail, unsigned jobs)
+{
+	unsigned wanted = SECTIONS_FOR_ENTRIES | (detail & RESOLVE_LINES ? SECTIONS_FOR_LINES : 0);
+	bool holds_any = false;
+
+	debug_sections_inflate(&info->source.own, wanted, jobs);
+	debug_sections_inflate(&info->source.common, wanted, jobs);
+	for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++)
+		holds_any |= info->source.own.of[i].shared || info->source.common.of[i].shared;
+	return holds_any;
+}
+
 void debug_info_resolve(struct debug_info *info, struct resolution *lookups, size_t count,
 			unsigned detail, unsigned jobs)
 {
-	unsigned wanted = SECTIONS_FOR_ENTRIES | (detail & RESOLVE_LINES ? SECTIONS_FOR_LINES : 0);
-
 	if (!count)
 		return;
-	debug_sections_inflate(&info->source.own, wanted, jobs);
-	debug_sections_inflate(&info->source.common, wanted, jobs);
+	debug_info_inflate(info, detail, jobs);
 	if (!reader_for(info, 0))
 		return;
 
@@ -200,8 +209,7 @@ void debug_info_resolve(struct debug_info *info, struct resolution *lookups, siz
 uint64_t debug_info_write_member(struct debug_info *info, struct output *out, uint64_t variable,
 				 uint64_t offset)
 {
-	debug_sections_inflate(&info->source.own, SECTIONS_FOR_ENTRIES, 1);
-	debug_sections_inflate(&info->source.common, SECTIONS_FOR_ENTRIES, 1);
+	debug_info_inflate(info, 0, 1);
 	if (info->source.only_lines || !reader_for(info, 0))
 		return offset;
 	return write_member_path(out, &info->variables, reader_for(info, 0), variable, offset);

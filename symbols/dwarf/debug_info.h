@@ -23,6 +23,9 @@ struct debug_info *debug_info_open(const struct elf_file *file,
 				   const struct debug_companions *companions, bool demangle);
 void debug_info_close(struct debug_info *info);
 
+/* Inflates the sections that `detail` needs. Returns whether it holds any in the cache. */
+bool debug_info_inflate(struct debug_info *info, unsigned detail, unsigned jobs);
+
 /*
  * Sets `frames` and `frame_count` of `lookups`, whose `address` and symbol are already set. Takes
  * `detail` and `jobs` as binary_resolve() does.

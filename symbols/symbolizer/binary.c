@@ -23,16 +23,13 @@ void symbol_cache_destroy(struct symbol_cache *cache)
 	free(cache);
 }
 
-struct symbolizer *symbolizer_create(const struct symbol_options *options,
-				     const struct symbol_context *context)
+static struct symbolizer *create_with_cache(const struct symbol_options *options,
+					    const struct symbol_context *context,
+					    struct symbol_cache *cache)
 {
 	struct symbolizer *symbolizer = xcalloc(1, sizeof(*symbolizer));
-	struct symbol_cache *cache = options->cache;
 
-	if (!cache)
-		cache = symbolizer->own_cache = symbol_cache_create();
 	symbolizer->shared = &cache->shared;
-	cache->shared.inputs++;
 	search_paths_init(&symbolizer->search_paths, options, context, &cache->symbol_dirs);
 	kernel_init(&symbolizer->kernel, &symbolizer->search_paths, &cache->shared);
 	jit_shared_init(&symbolizer->jits, &symbolizer->search_paths);
@@ -40,7 +37,20 @@ struct symbolizer *symbolizer_create(const struct symbol_options *options,
 	return symbolizer;
 }
 
-static void close_files(struct binary *binary)
+struct symbolizer *symbolizer_create(const struct symbol_options *options,
+				     const struct symbol_context *context)
+{
+	struct symbol_cache *cache = options->cache ?: symbol_cache_create();
+	struct symbolizer *symbolizer = create_with_cache(options, context, cache);
+
+	symbolizer->own_cache = options->cache ? NULL : cache;
+	/* Later inputs mostly find what the first has left in the cache. */
+	if (!cache->shared.inputs++ && context->preloads)
+		symbolizer->preloader = create_with_cache(options, context, cache);
+	return symbolizer;
+}
+
+void binary_close_files(struct binary *binary)
 {
 	unwind_table_close(TAKE(binary->unwind_table));
 	debug_info_close(TAKE(binary->dwarf));
@@ -65,6 +75,7 @@ void symbolizer_close_files(struct symbolizer *symbolizer)
 {
 	if (!symbolizer)
 		return;
+	symbolizer_end_preloading(symbolizer);
 	VECTOR_EACH(each, &symbolizer->binaries) {
 		struct binary *binary = *each;
 
@@ -76,7 +87,7 @@ void symbolizer_close_files(struct symbolizer *symbolizer)
 		status.file = arena_text(&binary->log.text, status.file);
 		status.debug_file = arena_text(&binary->log.text, status.debug_file);
 		binary->closed_status = arena_copy(&binary->log.text, &status, sizeof(status));
-		close_files(binary);
+		binary_close_files(binary);
 	}
 	jit_shared_close(&symbolizer->jits);
 	kernel_close_lists(&symbolizer->kernel);
@@ -84,7 +95,7 @@ void symbolizer_close_files(struct symbolizer *symbolizer)
 
 static void binary_destroy(struct binary *binary)
 {
-	close_files(binary);
+	binary_close_files(binary);
 	search_log_free(&binary->log);
 	free(binary);
 }
@@ -93,6 +104,7 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 {
 	if (!symbolizer)
 		return;
+	symbolizer_end_preloading(symbolizer);
 	VECTOR_EACH(binary, &symbolizer->binaries)
 		binary_destroy(*binary);
 	vector_free(&symbolizer->binaries);

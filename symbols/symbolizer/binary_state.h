@@ -1,6 +1,7 @@
 /* The insides of a binary, for the files that implement binary.h. */
 #pragma once
 
+#include "base/parallel.h"
 #include "symbols/elf/elf_symbols.h"
 #include "symbols/elf/plt.h"
 #include "symbols/go/line_table.h"
@@ -17,6 +18,7 @@ struct symbol_cache {
 struct symbolizer {
 	struct symbol_cache *own_cache; /* if the options have none */
 	struct shared_cache *shared;
+	struct symbolizer *preloader; /* or NULL; see preload.c */
 	struct search_paths search_paths;
 	struct kernel kernel;
 	struct jit_shared jits;
@@ -49,6 +51,9 @@ struct binary {
 	pthread_mutex_t lock;
 	struct search_log log; /* it also holds the binary's other strings */
 
+	atomic_bool was_preloaded;
+	struct background_task preloading; /* of a binary of the preloader */
+
 	bool was_sought;
 	const struct binary_status *closed_status; /* answers while the files are closed */
 	struct found_files files;
@@ -67,6 +72,9 @@ struct binary {
 
 /* It needs the lock, and does its work once. */
 void binary_find_files(struct binary *binary);
+
+void binary_close_files(struct binary *binary);
+void symbolizer_end_preloading(struct symbolizer *symbolizer);
 
 /* NULL if it has none. It needs the lock. */
 struct debug_info *binary_debug_info(struct binary *binary);

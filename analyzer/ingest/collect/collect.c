@@ -314,7 +314,10 @@ struct error *collect_recording(const struct load_request *request, const char *
 			      request_names_attribute(request, "shared_daddr"),
 		.binaries = { &recording->facts.header,
 			      request->symbols,
-			      { strcmp(path, "-") ? path : NULL } },
+			      { strcmp(path, "-") ? path : NULL, .preloads = request->jobs > 1,
+				.preloaded_detail = request->needless_detail
+							    ? 0
+							    : resolve_detail_for(detail) } },
 	};
 	collector.rules.history = &collector.history;
 	collector.dispatcher = (struct dispatcher){ path, request, .history = &collector.history };

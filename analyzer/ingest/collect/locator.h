@@ -63,6 +63,8 @@ static inline struct recent_range find_range(const struct space *space, uint64_t
 	struct recent_range range = { space, space_find(space, address) };
 	const struct mapping *mapping = range.hit.mapping;
 
+	if (mapping && mapping->binary)
+		binary_preload(mapping->binary);
 	range.needs_place = mapping && (mapping->may_be_jit || mapping->is_jit) &&
 			    !generated_is_fixed(space, range.hit);
 	return range;

@@ -43,10 +43,15 @@ struct lookups {
 	pthread_mutex_t lock; /* for the profile and the namer's frames */
 };
 
+unsigned resolve_detail_for(unsigned detail)
+{
+	return (detail & DETAIL_INLINES ? RESOLVE_INLINES : 0) |
+	       (detail & DETAIL_LINES ? RESOLVE_LINES : 0);
+}
+
 static void resolve(const struct namer *namer, struct lookup *lookup)
 {
 	const struct name_request *requests = lookup->requests;
-	unsigned detail = namer->profile->detail;
 
 	sort_by_key(lookup->requests, lookup->count, sizeof(*requests));
 	VECTOR_RESERVE(&lookup->resolutions, lookup->count);
@@ -59,9 +64,7 @@ static void resolve(const struct namer *namer, struct lookup *lookup)
 	if (lookup->binary)
 		binary_resolve(lookup->binary->binary, lookup->resolutions.items,
 			       lookup->resolutions.count,
-			       (detail & DETAIL_INLINES ? RESOLVE_INLINES : 0) |
-				       (detail & DETAIL_LINES ? RESOLVE_LINES : 0),
-			       namer->jobs);
+			       resolve_detail_for(namer->profile->detail), namer->jobs);
 }
 
 static struct profile_frame bare_frame(struct location location)

@@ -20,6 +20,9 @@ struct namer {
 	VECTOR(struct named_frame) frames; /* outermost first */
 };
 
+/* The enum resolve_detail that a profile with this detail needs. */
+unsigned resolve_detail_for(unsigned detail);
+
 void namer_free(struct namer *namer);
 
 /* Asks for the names of `count` items that each begin with a location, and must not move. */
