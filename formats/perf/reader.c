@@ -11,11 +11,16 @@ enum {
 	/* Large waves keep many threads busy, and small ones need little fresh memory. */
 	WAVES_IN_FILE = 64,
 	LIGHTEST_WAVE = 2 << 20,
+	FEWEST_SEGMENTS_IN_WAVE = 4,
 	HEAVIEST_WAVE = 32 << 20,
 	MOST_BATCHES_AHEAD = 512,
 	/* A directory's files are read in step, with a few segments of each in memory. */
 	SEGMENTS_OF_ALL_FILES = 16 << 20,
 	SMALLEST_SEGMENT = 32 << 10,
+	/* Finding the first record of a segment costs about as much as reading three stack copies.
+	 */
+	STACK_COPIES_IN_SEGMENT = 64,
+	LARGEST_SEGMENT = 1 << 20,
 };
 
 /* A directory's files are each nearly sorted, so each is taken to be complete up to a batch ago. */
@@ -60,6 +65,9 @@ static void open_lanes(struct perf_reader *reader)
 {
 	size_t count = reader->files.files.count, segment_size = CHUNK_SIZE;
 
+	while (segment_size < LARGEST_SEGMENT && !reader->facts->header.is_compressed &&
+	       segment_size / STACK_COPIES_IN_SEGMENT < reader->facts->header.largest_stack_copy)
+		segment_size *= 2;
 	while (segment_size > SMALLEST_SEGMENT && segment_size * count > SEGMENTS_OF_ALL_FILES)
 		segment_size /= 2;
 	reader->lanes = xcalloc(count, sizeof(*reader->lanes));
@@ -358,7 +366,10 @@ struct perf_batch *perf_reader_excerpt(struct perf_reader *reader, uint64_t offs
 
 size_t perf_reader_wave_weight(const struct perf_reader *reader)
 {
-	return MIN(MAX(reader->files.total_bytes / WAVES_IN_FILE, LIGHTEST_WAVE), HEAVIEST_WAVE);
+	size_t lightest =
+		MAX(LIGHTEST_WAVE, FEWEST_SEGMENTS_IN_WAVE * reader->lanes[0].segment_size);
+
+	return MIN(MAX(reader->files.total_bytes / WAVES_IN_FILE, lightest), HEAVIEST_WAVE);
 }
 
 void perf_reader_read_ahead(struct perf_reader *reader)
@@ -367,7 +378,8 @@ void perf_reader_read_ahead(struct perf_reader *reader)
 		return;
 
 	/* Until batches have been weighed, they are taken to be whole chunks. */
-	size_t weight = (reader->weight_read + 4 * CHUNK_SIZE) / (reader->batches_read + 4);
+	size_t weight = (reader->weight_read + 4 * MAX(CHUNK_SIZE, reader->lane->segment_size)) /
+			(reader->batches_read + 4);
 	bool is_in_step = reader->lane->name && reader->pool.reading != READ_RAW_RECORDS;
 
 	lanes_read_ahead(is_in_step ? reader->lanes + 1 : reader->lane,

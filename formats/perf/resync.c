@@ -207,19 +207,21 @@ __attribute__((noinline)) static uint64_t plausible_time(const struct perf_heade
 
 size_t superseded_bytes(const struct perf_header *header, struct cursor bytes, uint64_t near_time)
 {
-	size_t reach = superseding_reach(header);
+	const size_t reach =
+		MIN(superseding_reach(header), cursor_left(&bytes) / RECORD_HEADER_SIZE * 8);
 	size_t next = 0; /* of the sequence's own records, for as long as it goes on */
 	uint64_t time = 0;
 
-	for (size_t at = 0; at < reach && cursor_left(&bytes) >= RECORD_HEADER_SIZE;
-	     at += 8, bytes.pos += 8) {
-		/* This runs for each word of a stack, and few of those could be a header. */
-		uint64_t found = load_u32(bytes.pos, bytes.swapped) - 1 < RECORD_FIRST_OF_RECORDER
-					 ? plausible_time(header, bytes, near_time)
-					 : 0;
+	for (size_t at = 0; at < reach; at += 8) {
+		struct cursor rest = { bytes.pos + at, bytes.end, .swapped = bytes.swapped };
+
+		if (LIKELY(at != next && !may_be_header(rest.pos, rest.swapped)))
+			continue;
+
+		uint64_t found = plausible_time(header, rest, near_time);
 
 		if (at == next) {
-			next += perf_record_at(bytes.pos, bytes.swapped).size;
+			next += perf_record_at(rest.pos, rest.swapped).size;
 			time = found ?: time;
 		} else if (time && found > time) {
 			return at;

@@ -30,6 +30,13 @@ enum {
 	SEQUENCE_MOST_BYTES = 4 * RECORD_LARGEST
 };
 
+/* A quick test for each word of a stack. Small numbers and pointers have zeros for a size. */
+ALWAYS_INLINE bool may_be_header(const uint8_t *word, bool swapped)
+{
+	return (load_u32(word, swapped) < RECORD_FIRST_OF_RECORDER * 2) &
+	       (load_u16(word + 6, false) != 0);
+}
+
 /* How far superseded_bytes() looks: two samples, since the first may have lost its header. */
 static inline size_t superseding_reach(const struct perf_header *header)
 {

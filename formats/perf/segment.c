@@ -24,7 +24,8 @@ static void guess_first_record(const struct perf_header *header, struct cursor *
 	const uint8_t *last = window->pos + MIN(cursor_left(window), RECORD_LARGEST);
 
 	for (struct perf_record record; window->pos + 8 < last; window->pos += 8) {
-		if (!begins_with_plain_record(*window, &record) ||
+		if (LIKELY(!may_be_header(window->pos, window->swapped)) ||
+		    !begins_with_plain_record(*window, &record) ||
 		    judge_sequence(header, *window, true, 0) != SEQUENCE_IS_SOUND)
 			continue;
 
