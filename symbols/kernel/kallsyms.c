@@ -25,17 +25,19 @@ struct kallsyms_entry {
 	uint16_t module;
 };
 
-static void note_module(struct kallsyms *list, struct kallsyms_entry *entry, const char *name,
-			size_t length)
+static uint16_t note_module(struct kallsyms *list, const char *name, size_t length,
+			    uint64_t code_address)
 {
-	entry->module = string_pool_add_bytes(&list->modules, name, length);
-	while (list->module_starts.count <= entry->module)
+	string_id module = string_pool_add_bytes(&list->modules, name, length);
+
+	while (list->module_starts.count <= module)
 		VECTOR_PUSH(&list->module_starts, 0);
 
-	uint64_t *start = &list->module_starts.items[entry->module];
+	uint64_t *start = &list->module_starts.items[module];
 
-	if (entry->is_code && (!*start || entry->address < *start))
-		*start = entry->address;
+	if (code_address && (!*start || code_address < *start))
+		*start = code_address;
+	return (uint16_t)module;
 }
 
 static const char *drop_blanks(const char *start, const char *end)
@@ -45,39 +47,83 @@ static const char *drop_blanks(const char *start, const char *end)
 	return end;
 }
 
-static void parse_line(struct kallsyms *list, const char *line, const char *end)
+/* Absolute symbols have no address in the code, and ARM's $x and $d only mark its kind. */
+ALWAYS_INLINE void add_entry(struct kallsyms *list, uint64_t address, char type, const char *name,
+			     size_t length, const char *module, const char *end)
 {
-	struct kallsyms_entry entry = { 0 };
+	const char kind = (char)(type | 0x20);
+	const bool is_code = (kind == 't') | (kind == 'w');
 
-	end = drop_blanks(line, end);
-
-	const char *type = read_hex_field(skip_blanks(line, end), end, &entry.address);
-
-	if (!type || end - type < 3 || !is_blank(type[1]))
-		return;
-	if (!entry.address) {
+	if (!address) {
 		list->has_hidden_addresses = true;
 		return;
 	}
+	if (!length || length >= KALLSYMS_NAME_SIZE || *name == '$' || kind == 'a')
+		return;
+	/* Modules are found again by C string, and a NUL would make two of them one. */
+	if (module && (list->module_starts.count > MOST_MODULES ||
+		       memchr(module, '\0', (size_t)(end - module))))
+		return;
+
+	uint16_t id =
+		module ? note_module(list, module, (size_t)(end - module), is_code ? address : 0)
+		       : 0;
+
+	*VECTOR_EXTEND(&list->entries, 1) =
+		(struct kallsyms_entry){ address, (uint32_t)(name - list->text), length,
+					 is_code, (kind == 'd') | (kind == 'b'), id };
+}
+
+static void parse_any_line(struct kallsyms *list, const char *line, const char *end)
+{
+	uint64_t address;
+
+	end = drop_blanks(line, end);
+
+	const char *type = read_hex_field(skip_blanks(line, end), end, &address);
+
+	if (!type || end - type < 3 || !is_blank(type[1]))
+		return;
 
 	const char *name = skip_blanks(type + 2, end);
 	const char *module = end[-1] == ']' ? memrchr(name, '[', (size_t)(end - name)) : NULL;
-	size_t length = (size_t)((module ? drop_blanks(name, module) : end) - name);
 
-	/* Absolute symbols have no address in the code, and ARM's $x and $d only mark its kind. */
-	if (!length || length >= KALLSYMS_NAME_SIZE || *name == '$' || (*type | 0x20) == 'a' ||
-	    (module && list->module_starts.count > MOST_MODULES))
-		return;
-	/* Modules are found again by C string, and a NUL would make two of them one. */
-	if (module && memchr(module, '\0', (size_t)(end - module)))
-		return;
-	entry.name = (uint32_t)(name - list->text);
-	entry.length = length;
-	entry.is_code = (*type | 0x20) == 't' || (*type | 0x20) == 'w';
-	entry.is_writable = (*type | 0x20) == 'd' || (*type | 0x20) == 'b';
-	if (module)
-		note_module(list, &entry, module, (size_t)(end - module));
-	VECTOR_PUSH(&list->entries, entry);
+	add_entry(list, address, *type, name,
+		  (size_t)((module ? drop_blanks(name, module) : end) - name), module, end);
+}
+
+/*
+ * Nearly all lines are a 64-bit kernel's own, "ffffffff81000000 T name", and begin with the same
+ * eight digits as the line before. Those are read at fixed columns.
+ */
+static void parse_lines(struct kallsyms *list, struct lines lines)
+{
+	enum {
+		TYPE_AT = 17,
+		NAME_AT = 19
+	};
+	const char *known_digits = "00000000";
+	uint64_t known_value = 0;
+	size_t length;
+
+	for (const char *line; (line = lines_next_span(&lines, &length));) {
+		uint64_t address = known_value, high = 0;
+
+		if (LIKELY(length > NAME_AT && !memcmp(line, known_digits, 8) &&
+			   line[TYPE_AT - 1] == ' ' && line[TYPE_AT] > ' ' &&
+			   line[NAME_AT - 1] == ' ' && line[NAME_AT] > ' ' &&
+			   line[length - 1] > ' ' && line[length - 1] != ']' &&
+			   append_eight_digits(line + 8, &address))) {
+			add_entry(list, address, line[TYPE_AT], line + NAME_AT, length - NAME_AT,
+				  NULL, NULL);
+			continue;
+		}
+		parse_any_line(list, line, line + length);
+		if (length >= 8 && append_eight_digits(line, &high)) {
+			known_digits = line;
+			known_value = high;
+		}
+	}
 }
 
 static struct error *get_text(struct kallsyms *list, const char *path)
@@ -108,16 +154,13 @@ struct error *kallsyms_read(struct kallsyms *list, const char *path)
 	TRY(get_text(list, path));
 
 	size_t size = list->mapped_size ?: list->copy.size;
-	struct lines lines = lines_over(list->text, size);
-	size_t length;
 
 	TRY(text_refuse_wide(list->text, size));
 	/* Some bytes of a large binary file would pass for a line. */
 	if (list->text && memchr(list->text, '\0', MIN(size, USUAL_LINE)))
 		return error_new("is not plain text, as a copy of /proc/kallsyms would be");
 	VECTOR_RESERVE(&list->entries, size / USUAL_LINE);
-	for (const char *line; (line = lines_next_span(&lines, &length));)
-		parse_line(list, line, line + length);
+	parse_lines(list, lines_over(list->text, size));
 	if (!list->entries.count && !list->has_hidden_addresses)
 		return error_new(
 			size ? "is not a copy of /proc/kallsyms: no line is ADDRESS TYPE NAME"
