@@ -69,6 +69,17 @@ struct cost call_tree_cost_between(const struct call_tree *tree, uint32_t contex
 /* The cost of those that have exactly this stack. */
 struct cost call_tree_cost_at(const struct call_tree *tree, uint32_t context, stack_id stack);
 
+/* One of `count` equal runs of its entries. It reads like a sealed tree, but is not freed. */
+static inline struct call_tree call_tree_slice(const struct call_tree *tree, size_t index,
+					       size_t count)
+{
+	size_t entries = tree->entries.count - 1, first = entries * index / count;
+
+	return (struct call_tree){ tree->profile,
+				   { tree->entries.items + first,
+				     entries * (index + 1) / count - first + 1 } };
+}
+
 /* The entries for which `keeps`, which is by entry, is `wanted`. It is sealed. */
 struct call_tree call_tree_part(const struct call_tree *tree, const bool *keeps, bool wanted);
 /* Which samples belong to a frame. */

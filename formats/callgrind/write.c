@@ -7,6 +7,8 @@
 #include <ctype.h>
 
 #include "base/escape.h"
+#include "base/parallel.h"
+#include "base/sort.h"
 #include "base/text.h"
 #include "query/costs.h"
 #include "query/functions.h"
@@ -14,7 +16,10 @@
 #define NO_CALLEE UINT32_MAX
 
 enum {
-	MOST_COLUMNS_PER_COST = 256
+	MOST_COLUMNS_PER_COST = 256,
+	/* The call tree is summed in parts. Each may have every line, so they are few. */
+	LEAST_IN_PART = 1 << 12,
+	MOST_PARTS = 8
 };
 
 /* A line's self cost, or that of its calls. Groups of threads are numbered after the functions. */
@@ -33,7 +38,7 @@ struct callgrind {
 	struct string_pool group_names;
 	string_id *homes; /* by caller: the source file that it is listed under */
 	SET(struct event_and_group { uint32_t event, group; }) contexts; /* of the call tree */
-	SET(struct line_cost) costs;
+	VECTOR(struct line_cost) costs;
 	bool *binaries_named, *files_named, *callers_named;
 };
 
@@ -43,7 +48,7 @@ static void callgrind_free(struct callgrind *writer)
 	string_pool_free(&writer->group_names);
 	free(writer->homes);
 	set_free(&writer->contexts);
-	set_free(&writer->costs);
+	vector_free(&writer->costs);
 	free(writer->binaries_named);
 	free(writer->files_named);
 	free(writer->callers_named);
@@ -69,60 +74,92 @@ static void find_homes(struct callgrind *writer)
 	}
 }
 
-static void add_cost(struct callgrind *writer, struct line_cost cost)
-{
-	struct line_cost empty = { cost.caller, cost.file, cost.line, cost.callee, cost.event };
-	struct line_cost *sum = SET_ENTRY(&writer->costs, &empty, count);
+/* Some of the call tree's entries. A call's cost is the sum of its costs in all parts. */
+struct part {
+	_Alignas(64) const struct callgrind *writer;
+	struct call_tree tree;
+	SET(struct line_cost) costs;
+};
 
-	sum->count = saturating_add(sum->count, cost.count);
-	sum->period = saturating_add(sum->period, cost.period);
+static void add_amounts(struct line_cost *sum, const struct line_cost *more)
+{
+	sum->count = saturating_add(sum->count, more->count);
+	sum->period = saturating_add(sum->period, more->period);
 }
 
-static void add_cost_at(struct callgrind *writer, stack_id stack, struct line_cost cost)
+/* Without a stack, the cost has its caller already. */
+static void add_cost_at(struct part *part, stack_id stack, struct line_cost cost)
 {
-	const struct profile_frame *frame = profile_leaf(writer->profile, stack);
+	struct line_cost empty = { cost.caller, .callee = cost.callee, cost.event };
 
-	cost.caller = function_at(writer, stack);
-	cost.file = frame->file ?: writer->homes[cost.caller];
-	cost.line = frame->line;
-	add_cost(writer, cost);
+	if (stack) {
+		const struct profile_frame *frame = profile_leaf(part->tree.profile, stack);
+
+		empty.caller = function_at(part->writer, stack);
+		empty.file = frame->file ?: part->writer->homes[empty.caller];
+		empty.line = frame->line;
+	}
+	add_amounts(SET_ENTRY(&part->costs, &empty, count), &cost);
 }
 
 static void add_call(void *context, const struct call *call)
 {
-	struct callgrind *writer = context;
+	struct part *part = context;
+	const struct callgrind *writer = part->writer;
 	struct event_and_group owner = writer->contexts.items[call->context];
-	stack_id caller = writer->profile->stacks.items[call->stack].caller;
-	struct line_cost cost = { .caller = (uint32_t)writer->functions.list.count + owner.group,
-				  .callee = call->group,
-				  .event = owner.event,
-				  .count = call->cost.samples,
-				  .period = call->is_outermost ? call->cost.period : 0 };
 
-	if (caller)
-		add_cost_at(writer, caller, cost);
-	else
-		add_cost(writer, cost);
+	add_cost_at(
+		part, writer->profile->stacks.items[call->stack].caller,
+		(struct line_cost){ .caller = (uint32_t)writer->functions.list.count + owner.group,
+				    .callee = call->group,
+				    .event = owner.event,
+				    .count = call->cost.samples,
+				    .period = call->is_outermost ? call->cost.period : 0 });
+}
+
+static void sum_part(void *parts, size_t index, UNUSED unsigned worker)
+{
+	struct part *part = (struct part *)parts + index;
+	const struct callgrind *writer = part->writer;
+
+	for (size_t i = 0; i + 1 < part->tree.entries.count; i++) {
+		const struct tree_entry *entry = &part->tree.entries.items[i];
+
+		add_cost_at(part, self_stack(writer->profile, entry_stack(entry)),
+			    (struct line_cost){
+				    .callee = NO_CALLEE,
+				    .event = writer->contexts.items[entry_context(entry)].event,
+				    .period = entry_cost(entry).period });
+	}
+	call_tree_visit(&part->tree, function_groups(&writer->functions), add_call, part);
 }
 
 static void add_costs(struct callgrind *writer, const string_id *group_of_thread)
 {
 	const struct profile *profile = writer->profile;
 	AUTO_CALL_TREE struct call_tree tree = { profile };
+	struct part parts[MOST_PARTS];
 
 	VECTOR_EACH(row, &profile->rows) {
 		struct event_and_group owner = { row->event, group_of_thread[row->thread] };
 
-		add_cost_at(writer, self_stack(profile, row->stack),
-			    (struct line_cost){ .callee = NO_CALLEE,
-						.event = row->event,
-						.period = row->cost.period });
 		/* Readers ignore a call that was made no times. */
 		call_tree_add(&tree, SET_ADD(&writer->contexts, &owner), row->stack,
 			      cost_of(MAX(row->cost.samples, 1), row->cost.period));
 	}
 	call_tree_seal(&tree);
-	call_tree_visit(&tree, function_groups(&writer->functions), add_call, writer);
+
+	unsigned jobs = MIN(parallel_allowed_jobs(), MOST_PARTS);
+	size_t count = MIN(tree.entries.count / LEAST_IN_PART + 1, jobs);
+
+	for (size_t i = 0; i < count; i++)
+		parts[i] = (struct part){ writer, call_tree_slice(&tree, i, count) };
+	parallel_for(jobs, count, sum_part, parts);
+	for (struct part *part = parts; part < parts + count; part++) {
+		VECTOR_EACH(cost, &part->costs)
+			VECTOR_PUSH(&writer->costs, *cost);
+		set_free(&part->costs);
+	}
 }
 
 static int compare_costs(const void *left, const void *right, UNUSED void *context)
@@ -131,6 +168,21 @@ static int compare_costs(const void *left, const void *right, UNUSED void *conte
 	int by_line = COMPARE(a->caller, b->caller) ?: COMPARE(a->file, b->file) ?: COMPARE(a->line, b->line);
 
 	return by_line ?: COMPARE(a->callee, b->callee) ?: COMPARE(a->event, b->event);
+}
+
+static void sort_and_merge_costs(struct callgrind *writer)
+{
+	struct line_cost *costs = writer->costs.items;
+	size_t kept = 0;
+
+	VECTOR_SORT_ON_THREADS(&writer->costs, compare_costs, NULL);
+	VECTOR_EACH(cost, &writer->costs) {
+		if (kept && !compare_costs(&costs[kept - 1], cost, NULL))
+			add_amounts(&costs[kept - 1], cost);
+		else
+			costs[kept++] = *cost;
+	}
+	writer->costs.count = kept;
 }
 
 /* The format names each event by a distinct word of letters and digits. */
@@ -299,7 +351,7 @@ struct error *callgrind_write(struct output *out, const struct profile *profile,
 	writer.callers_named = xcalloc(callers, sizeof(bool));
 	find_homes(&writer);
 	add_costs(&writer, groups);
-	VECTOR_SORT(&writer.costs, compare_costs, NULL);
+	sort_and_merge_costs(&writer);
 	TRY(check_size(&writer));
 	write_header(out, profile, title);
 	for (size_t i = 0; i < writer.costs.count;) {

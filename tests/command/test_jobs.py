@@ -34,7 +34,8 @@ def recordings(tmp_path_factory):
 
 @pytest.mark.parametrize("command", [
     "report --sort comm,tid,cpu,dso,symbol", "report --children -g", "fold --group-by pid",
-    "script", "info", "export --to pprof -o -", "export --to firefox -o -"])
+    "script", "info", "export --to pprof -o -", "export --to firefox -o -",
+    "export --to callgrind", "export --to svg", "export --to speedscope"])
 def test_any_number_of_jobs(perfmill, recordings, command):
     one, *others = (perfmill(*command.split(), "--jobs", jobs, recordings["file"])
                     for jobs in (1, 2, 7))
