@@ -57,6 +57,8 @@ void parallel_end_task(struct background_task *task);
  * holder may be running a loop that wants help.
  */
 void parallel_lock(pthread_mutex_t *mutex);
+/* As pthread_cond_wait(), but meanwhile another thread may work in this one's stead. */
+void parallel_wait(pthread_cond_t *condition, pthread_mutex_t *mutex);
 
 static inline void unlock_guard(pthread_mutex_t **mutex)
 {
