@@ -30,6 +30,12 @@ static uint32_t *add_tracks(struct tracks *tracks, const struct profile *profile
 
 	for (size_t i = 0; i < profile->rows.count; i++) {
 		const struct profile_row *row = &profile->rows.items[i];
+
+		if (i && row->thread == row[-1].thread && row->event == row[-1].event) {
+			track_of[i] = track_of[i - 1];
+			continue;
+		}
+
 		struct profile_thread thread = shown[row->thread];
 		struct track_key key = { row->event, thread.pid, thread.tid,
 					 profile->detail & DETAIL_THREADS ? 0 : thread.comm };

@@ -2,7 +2,9 @@
 
 #include "base/escape.h"
 #include "base/parallel.h"
+#include "base/sort.h"
 #include "formats/flame/groups.h"
+#include "profile/stack_path.h"
 #include "query/functions.h"
 #include "query/tracks.h"
 
@@ -10,7 +12,7 @@ enum {
 	SAMPLES_PER_PART = 1024
 };
 
-/* A frame's index and a comma, right-aligned, because stacks are written from their end. */
+/* A frame's index and a comma. It is quicker to copy the whole than `length` bytes. */
 struct token {
 	char text[15];
 	uint8_t length;
@@ -18,17 +20,13 @@ struct token {
 
 /* One of speedscope's profiles: a track, or all the tracks of an event. */
 struct series {
+	uint64_t start; /* the samples of all earlier series */
 	uint32_t event;
 	const struct track *track; /* or NULL */
 	const struct track_sample *samples;
 	size_t count;
 	uint64_t period;
 	const string_id *groups; /* or NULL; by sample, the frame above its stack or 0 */
-};
-
-struct part {
-	const struct series *series;
-	size_t first, end; /* among its samples */
 };
 
 struct speedscope {
@@ -40,9 +38,8 @@ struct speedscope {
 	VECTOR(struct track_sample) sums;
 	VECTOR(string_id) groups_of_sums;
 	VECTOR(struct series) series;
-	VECTOR(struct part) parts;
+	size_t sample_count;  /* of all series */
 	struct token *tokens; /* by frame, and then by group */
-	uint64_t *lengths;    /* of each stack's tokens */
 };
 
 static void speedscope_free(struct speedscope *writer)
@@ -52,16 +49,15 @@ static void speedscope_free(struct speedscope *writer)
 	vector_free(&writer->sums);
 	vector_free(&writer->groups_of_sums);
 	vector_free(&writer->series);
-	vector_free(&writer->parts);
 	free(writer->tokens);
-	free(writer->lengths);
 }
 
 /* Adds the series with all of an event's samples. There is room in `sums` for all the rows. */
 static void add_whole(struct speedscope *writer, uint32_t event)
 {
 	AUTO_CALL_TREE struct call_tree tree = { writer->profile };
-	struct series whole = { event, .samples = writer->sums.items + writer->sums.count,
+	struct series whole = { .event = event,
+				.samples = writer->sums.items + writer->sums.count,
 				.groups = writer->groups_of_sums.items + writer->sums.count };
 
 	VECTOR_EACH(row, &writer->profile->rows)
@@ -93,14 +89,16 @@ static void list_series(struct speedscope *writer)
 		if ((!i || tracks[i - 1].event != event) && i + 1 < count &&
 		    tracks[i + 1].event == event)
 			add_whole(writer, event);
-		VECTOR_PUSH(&writer->series,
-			    { event, &tracks[i], writer->tracks.samples + tracks[i].first,
-			      tracks[i].count, tracks[i].period });
+		VECTOR_PUSH(&writer->series, { .event = event,
+					       &tracks[i],
+					       writer->tracks.samples + tracks[i].first,
+					       tracks[i].count,
+					       tracks[i].period });
 	}
-	VECTOR_EACH(series, &writer->series)
-		for (size_t at = 0; at < series->count; at += SAMPLES_PER_PART)
-			VECTOR_PUSH(&writer->parts,
-				    { series, at, MIN(at + SAMPLES_PER_PART, series->count) });
+	VECTOR_EACH(series, &writer->series) {
+		series->start = writer->sample_count;
+		writer->sample_count += series->count;
+	}
 }
 
 static struct token token_for(size_t index, struct output *number)
@@ -111,7 +109,7 @@ static struct token token_for(size_t index, struct output *number)
 	output_unsigned(number, index);
 	output_char(number, ',');
 	token.length = (uint8_t)number->size;
-	memcpy(token.text + sizeof(token.text) - number->size, number->bytes, number->size);
+	memcpy(token.text, number->bytes, number->size);
 	return token;
 }
 
@@ -141,13 +139,6 @@ static void write_frames(struct output *out, struct speedscope *writer)
 		output_char(out, '}');
 		writer->tokens[profile->frames.count + group] =
 			token_for(functions.list.count + group - 1, &number);
-	}
-	writer->lengths = xcalloc(profile->stacks.count, sizeof(*writer->lengths));
-	for (size_t i = 1; i < profile->stacks.count; i++) {
-		struct profile_stack stack = profile->stacks.items[i];
-
-		writer->lengths[i] =
-			writer->lengths[stack.caller] + writer->tokens[stack.frame].length;
 	}
 }
 
@@ -191,47 +182,71 @@ static void begin_series(struct output *out, const struct speedscope *writer,
 	output_text(out, "],\"samples\":[");
 }
 
-static char *prepend(char *at, const struct token *token)
+/* The text of the last stack. The next mostly begins with the same frames, which are kept. */
+struct line {
+	struct output text;
+	stack_path path;
+	VECTOR(size_t) ends; /* of each frame in `text` */
+};
+
+static void line_free(struct line *line)
 {
-	memcpy(at - sizeof(token->text), token->text, sizeof(token->text));
-	return at - token->length;
+	output_free(&line->text);
+	vector_free(&line->path);
+	vector_free(&line->ends);
 }
 
-/* `line` is scratch space, with room in front for the whole of the first token. */
+static void change_line(struct line *line, const struct speedscope *writer, stack_id stack)
+{
+	const stack_table *stacks = &writer->profile->stacks;
+
+	line->ends.count = stack_path_move(&line->path, stacks, stack);
+	line->text.size = line->ends.count ? VECTOR_LAST(&line->ends) : 0;
+	for (size_t i = line->ends.count; i < line->path.count; i++) {
+		const struct token *token =
+			&writer->tokens[stacks->items[line->path.items[i]].frame];
+
+		memcpy(output_reserve(&line->text, sizeof(*token)), token, sizeof(*token));
+		line->text.size += token->length;
+		VECTOR_PUSH(&line->ends, line->text.size);
+	}
+}
+
 static void write_stack(struct output *out, const struct speedscope *writer, string_id group,
-			stack_id stack, struct output *line)
+			stack_id stack, struct line *line)
 {
-	const struct profile_stack *stacks = writer->profile->stacks.items;
 	const struct token *root = &writer->tokens[writer->profile->frames.count + group];
-	size_t length = writer->lengths[stack] + root->length;
-	char *at =
-		output_reserve(line, sizeof(struct token) + length) + sizeof(struct token) + length;
 
-	for (; stack; stack = stacks[stack].caller)
-		at = prepend(at, &writer->tokens[stacks[stack].frame]);
-	at = prepend(at, root);
-	at[-1] = '[';
-	at[length - 1] = ']';
-	output_bytes(out, at - 1, length + 1);
+	change_line(line, writer, stack);
+	output_char(out, '[');
+	output_bytes(out, root->text, root->length);
+	output_bytes(out, line->text.bytes, line->text.size - 1);
+	output_char(out, ']');
 }
 
-static void write_part(void *context, size_t index, UNUSED unsigned worker, struct output *out)
+/* A part may span many short series. */
+static void write_part(void *context, size_t part, UNUSED unsigned worker, struct output *out)
 {
 	const struct speedscope *writer = context;
-	const struct part *part = &writer->parts.items[index];
-	const struct series *series = part->series;
-	AUTO_OUTPUT struct output line = { 0 };
+	size_t first = part * SAMPLES_PER_PART,
+	       end = MIN(first + SAMPLES_PER_PART, writer->sample_count);
+	const struct series *series = VECTOR_FLOOR(&writer->series, first);
+	AUTO(line_free) struct line line = { 0 };
 
-	if (!part->first)
-		begin_series(out, writer, series);
-	for (size_t i = part->first; i < part->end; i++) {
+	for (size_t at = first; at < end; at++) {
+		size_t i = at - series->start;
+
 		if (i)
 			output_char(out, ',');
+		else
+			begin_series(out, writer, series);
 		write_stack(out, writer, series->groups ? series->groups[i] : 0,
 			    series->samples[i].stack, &line);
+		if (i + 1 == series->count) {
+			output_text(out, "]}");
+			series++;
+		}
 	}
-	if (part->end == series->count)
-		output_text(out, "]}");
 }
 
 static size_t first_series_of(const struct speedscope *writer, uint32_t event)
@@ -257,6 +272,7 @@ void speedscope_write(struct output *out, const struct profile *profile,
 		      first_series_of(&writer, options->event));
 	write_frames(out, &writer);
 	output_text(out, "]},\"profiles\":[");
-	parallel_output(out, options->jobs, writer.parts.count, write_part, &writer);
+	parallel_output(out, options->jobs, howmany(writer.sample_count, SAMPLES_PER_PART),
+			write_part, &writer);
 	output_text(out, "]}\n");
 }

@@ -7,6 +7,7 @@
 #include "formats/flame/pack.h"
 #include "formats/pprof/protobuf.h"
 #include "formats/svg/picture.h"
+#include "profile/stack_path.h"
 
 enum {
 	MOST_PACKED_BYTES = 1400000,
@@ -117,7 +118,7 @@ void svg_pack_stacks(struct svg_index *index, const struct svg_picture *picture)
 	const struct profile_stack *stacks = picture->profile->stacks.items;
 	const struct tree_entry *entries = labels->calls.entries.items;
 	AUTO_FREE uint32_t *name_of = xcalloc(labels->list.count, sizeof(*name_of));
-	AUTO_VECTOR VECTOR(stack_id) path = { 0 }, added = { 0 };
+	AUTO_VECTOR stack_path path = { 0 };
 	AUTO_OUTPUT struct output plain = { 0 };
 
 	for (size_t i = 0; i < picture->ranking.count; i++)
@@ -125,27 +126,19 @@ void svg_pack_stacks(struct svg_index *index, const struct svg_picture *picture)
 	for (size_t i = 0; i + 1 < labels->calls.entries.count; i++) {
 		uint32_t context = entry_context(&entries[i]);
 		bool is_first = !i || context != entry_context(&entries[i - 1]);
-		stack_id stack = entry_stack(&entries[i]);
 
 		path.count = is_first ? 0 : path.count;
-		/* Callers have lower ids, so the higher of the two cannot be in both paths. */
-		for (added.count = 0; stack != (path.count ? VECTOR_LAST(&path) : 0);) {
-			if (path.count && VECTOR_LAST(&path) > stack) {
-				path.count--;
-			} else {
-				VECTOR_PUSH(&added, stack);
-				stack = stacks[stack].caller;
-			}
-		}
-		protobuf_varint(&plain, is_first ? 0 : path.count + 1);
-		protobuf_varint(&plain, added.count + is_first);
+
+		size_t kept =
+			stack_path_move(&path, &picture->profile->stacks, entry_stack(&entries[i]));
+
+		protobuf_varint(&plain, is_first ? 0 : kept + 1);
+		protobuf_varint(&plain, path.count - kept + is_first);
 		if (is_first)
 			protobuf_varint(&plain, name_of[labels->root + context / 2]);
-		while (added.count) {
-			stack = added.items[--added.count];
-			VECTOR_PUSH(&path, stack);
-			protobuf_varint(&plain, name_of[labels->of_frame[stacks[stack].frame]]);
-		}
+		for (size_t k = kept; k < path.count; k++)
+			protobuf_varint(&plain,
+					name_of[labels->of_frame[stacks[path.items[k]].frame]]);
 		protobuf_varint(&plain, context % 2);
 		protobuf_varint(&plain, weight_of(picture, entry_cost(&entries[i])));
 	}
