@@ -126,8 +126,9 @@ struct batch {
 static void add_task(struct batch *batch, uint64_t unit, struct unit_lookups lookups)
 {
 	Dwarf_Die entry;
-	size_t size =
-		dwarf_offdie(batch->info->readers[0]->dwarf, unit, &entry) ? unit_size(&entry) : 0;
+	size_t size = dwarf_offdie(batch->info->readers[0]->dwarf, unit, &entry)
+			      ? bytes_left_in_unit(&entry)
+			      : 0;
 
 	VECTOR_PUSH(&batch->tasks, { ~(uint64_t)size, unit, lookups });
 	/* A skeleton is tiny, but stands for a file. */

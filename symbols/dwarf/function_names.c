@@ -60,13 +60,17 @@ static struct family family_of(struct function_names *names, Dwarf_Die *parent)
 {
 	struct family family = { parent->addr, names->children.count };
 	uint32_t known = SET_FIND_KEYED(&names->families, &family, first);
-	Dwarf_Die child;
 
 	if (known != SET_ABSENT)
 		return names->families.items[known];
-	for (int status = dwarf_child(parent, &child); status == 0;
-	     status = dwarf_siblingof(&child, &child), family.count++)
-		VECTOR_PUSH(&names->children, (uintptr_t)child.addr);
+
+	struct entry_walker walker = entry_walker_at(&names->layouts, parent);
+
+	for (bool goes_on = walker.has_children;
+	     goes_on && entry_walker_next(&walker) && walker.tag; family.count++) {
+		VECTOR_PUSH(&names->children, (uintptr_t)walker.address);
+		entry_walker_skip_children(&walker);
+	}
 	SET_ADD_KEYED(&names->families, &family, first);
 	return family;
 }
@@ -361,6 +365,7 @@ struct function_name function_name(struct function_names *names, Dwarf_Die *func
 
 void function_names_free(struct function_names *names)
 {
+	layout_cache_free(&names->layouts);
 	set_free(&names->known);
 	set_free(&names->families);
 	set_free(&names->closures);

@@ -1,11 +1,10 @@
 /* The names of functions, as their symbols would have them. */
 #pragma once
 
-#include <elfutils/libdw.h>
-
 #include "base/arena.h"
 #include "base/output.h"
 #include "base/set.h"
+#include "symbols/dwarf/entries.h"
 
 struct function_name {
 	const char *readable, *linkage; /* either may be NULL */
@@ -36,6 +35,7 @@ struct overload {
 /* The caches of one libdw handle. All zeros is empty. */
 struct function_names {
 	bool demangle;
+	struct layout_cache layouts;
 	SET(struct named_function) known;
 	/* DWARF has no links to parents, so they are found from above, in lists of children. */
 	SET(struct family) families;

@@ -163,8 +163,8 @@ void debug_reader_resolve(struct debug_reader *reader, uint64_t offset,
 
 	Dwarf_Die unit = split_files_full_unit(&reader->split_files, &skeleton);
 
-	scopes_find(&unit, reader->source->only_lines ? &(struct unit_lookups){ 0 } : lookups,
-		    &scopes);
+	scopes_find(&reader->names.layouts, &unit,
+		    reader->source->only_lines ? &(struct unit_lookups){ 0 } : lookups, &scopes);
 	if (detail & RESOLVE_LINES)
 		line_table_find(line_table_of(reader, skeleton.cu), lookups);
 

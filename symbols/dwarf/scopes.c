@@ -3,7 +3,6 @@
 #include <dwarf.h>
 
 #include "symbols/dwarf/function_names.h"
-#include "symbols/dwarf/units.h"
 
 struct walk {
 	const struct unit_lookups *lookups;
@@ -16,7 +15,6 @@ struct walk {
 	bool is_thorough;
 	/* Entries can share a long list of ranges, or all cover every lookup. */
 	int64_t steps_left;
-	const uint8_t *unit_end;
 };
 
 /* Clones and cold parts have a suffix after a dot, and versioned symbols one after an at sign. */
@@ -76,16 +74,34 @@ static uint32_t claim(struct walk *walk, Dwarf_Die *entry, uint32_t caller)
 	return scope;
 }
 
-/* Whether to look inside `entry`. Changes `*scope` to the one that its children are in. */
-static bool visit(struct walk *walk, Dwarf_Die *entry, uint32_t *scope)
+/* The same, but it spares libdw the entries that plainly hold no lookup. */
+static uint32_t claim_if_hit(struct walk *walk, const struct entry_walker *walker, uint32_t caller)
 {
-	switch (dwarf_tag(entry)) {
+	const struct unit_lookups *lookups = walk->lookups;
+	Dwarf_Die entry = entry_walker_entry(walker);
+
+	if (!walker->has_code)
+		return NO_SCOPE;
+	if (walker->code_size) {
+		size_t first = lookups_from(lookups, walker->code_start);
+
+		if (first == lookups->count ||
+		    lookups->items[first].address - walker->code_start >= walker->code_size)
+			return NO_SCOPE;
+	}
+	return claim(walk, &entry, caller);
+}
+
+/* Whether to look inside the entry. Changes `*scope` to the one that its children are in. */
+static bool visit(struct walk *walk, const struct entry_walker *walker, uint32_t *scope)
+{
+	switch (walker->tag) {
 	case DW_TAG_subprogram:
-		*scope = claim(walk, entry, NO_SCOPE);
+		*scope = claim_if_hit(walk, walker, NO_SCOPE);
 		return *scope != NO_SCOPE || walk->is_thorough;
 	case DW_TAG_inlined_subroutine:
 		if (*scope != NO_SCOPE)
-			*scope = claim(walk, entry, *scope);
+			*scope = claim_if_hit(walk, walker, *scope);
 		return *scope != NO_SCOPE || walk->is_thorough;
 	case DW_TAG_lexical_block:
 	case DW_TAG_try_block:
@@ -103,65 +119,43 @@ static bool visit(struct walk *walk, Dwarf_Die *entry, uint32_t *scope)
 	}
 }
 
-/*
- * Moves on from `entry` and its children, and returns how many levels ended there, or -1 at the end
- * of the unit. Asking libdw for each parent's sibling instead would read the children once more for
- * every level above them: clang and rustc write no sibling pointers.
- */
-static ptrdiff_t advance(const struct walk *walk, Dwarf_Die *entry)
+/* `walker` has just read the unit's own entry. */
+static void walk_unit(struct walk *walk, struct entry_walker walker)
 {
-	Dwarf_Die next = { 0 };
-	int status = dwarf_siblingof(entry, &next);
-	uint8_t *at = next.addr;
+	uint32_t enclosing[DWARF_MOST_NESTING];
+	ptrdiff_t depth = walker.has_children ? 0 : -1;
 
-	if (status < 0 || !at || at <= (uint8_t *)entry->addr)
-		return -1;
-	while (at < walk->unit_end && !*at)
-		at++;
-	*entry = (Dwarf_Die){ .addr = at, .cu = entry->cu };
-	return at < walk->unit_end ? at - (uint8_t *)next.addr : -1;
-}
-
-static void walk_unit(struct walk *walk, Dwarf_Die *unit)
-{
-	uint32_t enclosing[DWARF_MOST_NESTING] = { NO_SCOPE };
-	ptrdiff_t depth = 0;
-	Dwarf_Die entry, child;
-
-	if (dwarf_child(unit, &entry) != 0)
-		return;
-	while (depth >= 0 && walk->steps_left > 0) {
+	enclosing[0] = NO_SCOPE;
+	while (depth >= 0 && walk->steps_left > 0 && entry_walker_next(&walker)) {
 		uint32_t scope = enclosing[depth];
 
 		if (scope == NO_SCOPE && !(walk->is_thorough ? walk->unclaimed : walk->unmatched))
 			return;
-		if (visit(walk, &entry, &scope) && depth + 1 < DWARF_MOST_NESTING &&
-		    dwarf_child(&entry, &child) == 0) {
+		if (!walker.tag)
+			depth--;
+		else if (visit(walk, &walker, &scope) && walker.has_children &&
+			 depth + 1 < DWARF_MOST_NESTING)
 			enclosing[++depth] = scope;
-			entry = child;
-			continue;
-		}
-
-		ptrdiff_t ended = advance(walk, &entry);
-
-		depth = ended < 0 ? -1 : depth - ended;
+		else if (walker.has_children)
+			entry_walker_skip_children(&walker);
 	}
 }
 
-void scopes_find(Dwarf_Die *unit, const struct unit_lookups *lookups, scope_vector *scopes)
+void scopes_find(struct layout_cache *layouts, Dwarf_Die *unit, const struct unit_lookups *lookups,
+		 scope_vector *scopes)
 {
-	size_t size = unit_size(unit);
+	const struct entry_walker walker = entry_walker_at(layouts, unit);
+	size_t size = cursor_left(&walker.rest);
 	struct walk walk = {
 		.lookups = lookups,
 		.scopes = scopes,
 		.unclaimed = lookups->count,
 		.unmatched = lookups->count,
 		.steps_left = (int64_t)(16 * size + DWARF_MOST_NESTING * (lookups->count + 1024)),
-		.unit_end = (uint8_t *)unit->addr + size,
 	};
 
-	walk_unit(&walk, unit);
+	walk_unit(&walk, walker);
 	walk.is_thorough = true;
 	if (walk.unclaimed)
-		walk_unit(&walk, unit);
+		walk_unit(&walk, walker);
 }

@@ -1,8 +1,7 @@
 /* The functions, inlined ones too, that hold a unit's lookups. */
 #pragma once
 
-#include <elfutils/libdw.h>
-
+#include "symbols/dwarf/entries.h"
 #include "symbols/dwarf/unit_lookups.h"
 
 enum {
@@ -19,4 +18,5 @@ struct scope {
 typedef VECTOR(struct scope) scope_vector;
 
 /* Walks `unit`, appends the scopes that hold a lookup, and sets each lookup's `scope`. */
-void scopes_find(Dwarf_Die *unit, const struct unit_lookups *lookups, scope_vector *scopes);
+void scopes_find(struct layout_cache *layouts, Dwarf_Die *unit, const struct unit_lookups *lookups,
+		 scope_vector *scopes);

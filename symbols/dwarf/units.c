@@ -100,13 +100,16 @@ void unit_index_free(struct unit_index *index)
 	vector_free(&index->unlisted);
 }
 
-size_t unit_size(Dwarf_Die *unit)
+size_t bytes_left_in_unit(Dwarf_Die *entry)
 {
-	Dwarf_Off offset = dwarf_dieoffset(unit), next;
-	Dwarf *dwarf = dwarf_cu_getdwarf(unit->cu);
+	Dwarf_Off offset = dwarf_dieoffset(entry), next;
+	Dwarf *dwarf = dwarf_cu_getdwarf(entry->cu);
+	Dwarf_Die last;
 
-	if (dwarf_next_unit(dwarf, offset - dwarf_cuoffset(unit), &next, NULL, NULL, NULL, NULL,
-			    NULL, NULL, NULL) != 0)
+	/* libdw does not check that a unit's length stays inside the section. */
+	if (dwarf_next_unit(dwarf, offset - dwarf_cuoffset(entry), &next, NULL, NULL, NULL, NULL,
+			    NULL, NULL, NULL) != 0 ||
+	    next <= offset || !dwarf_offdie(dwarf, next - 1, &last) || last.cu != entry->cu)
 		return 0;
-	return next > offset ? next - offset : 0;
+	return next - offset;
 }

@@ -27,5 +27,5 @@ void unit_index_find(struct unit_index *index, Dwarf *dwarf, const struct unit_l
 		     uint64_t *units);
 void unit_index_free(struct unit_index *index);
 
-/* The bytes from a unit's first entry to the unit's end. */
-size_t unit_size(Dwarf_Die *unit);
+/* From the start of the entry to the end of its unit. 0 if that is damaged. */
+size_t bytes_left_in_unit(Dwarf_Die *entry);
