@@ -7,7 +7,8 @@
 
 enum {
 	MD5_SIZE = 16,
-	MOST_FIELDS = 255 /* their count is one byte */
+	PIECE_SIZE = 4096, /* bytes of a program */
+	MOST_FIELDS = 255  /* their count is one byte */
 };
 
 struct header_reader {
@@ -155,10 +156,23 @@ void line_table_open(struct line_table *table, const struct debug_sections *sect
 	}
 }
 
+struct row {
+	uint64_t address;
+	uint32_t file, line;
+};
+
+/* A sequence is the rows of one contiguous range of code. This is one, or a part of a long one. */
+struct line_piece {
+	struct cursor program;
+	struct row first;    /* which precedes the program */
+	uint64_t start, end; /* of the code that it covers */
+};
+
 void line_table_close(struct line_table *table)
 {
 	vector_free(&table->directories);
 	vector_free(&table->files);
+	vector_free(&table->pieces);
 }
 
 /* Leaves out each "." but keeps "..", which may follow a link. */
@@ -213,71 +227,49 @@ const uint8_t *line_table_checksum(const struct line_table *table, const char *p
 	return NULL;
 }
 
-struct row {
-	uint64_t address;
-	uint32_t file, line;
+enum outcome {
+	NO_ROW,
+	ROW,
+	LAST_ROW
 };
 
-/* A sequence is the rows of one contiguous range of code. */
-struct sequence {
-	const struct unit_lookups *lookups;
-	size_t *steps_left; /* sequences can all cover every lookup */
-	struct row row, previous;
-	bool has_begun;
-	size_t next_place;
-};
-
-static void add_row(struct sequence *sequence)
+static enum outcome run_extended(struct line_table *table, struct cursor operands,
+				 uint64_t *address)
 {
-	const struct unit_lookups *lookups = sequence->lookups;
-	uint64_t address = sequence->row.address;
-
-	if (!sequence->has_begun) {
-		sequence->has_begun = true;
-		sequence->next_place = lookups_is_live(lookups, address)
-					       ? lookups_from(lookups, address)
-					       : lookups->count;
-	}
-	while (sequence->next_place < lookups->count &&
-	       lookups->items[sequence->next_place].address < address && *sequence->steps_left) {
-		struct unit_lookup *lookup = &lookups->items[sequence->next_place++];
-
-		--*sequence->steps_left;
-		if (!lookup->has_row) {
-			lookup->has_row = true;
-			lookup->file = sequence->previous.file;
-			lookup->line = sequence->previous.line;
-		}
-	}
-	sequence->previous = sequence->row;
-}
-
-/* Returns whether the sequence goes on. */
-static bool run_extended(struct line_table *table, struct cursor *program,
-			 struct sequence *sequence)
-{
-	struct cursor operands = cursor_slice(program, cursor_varint(program));
 	uint8_t opcode = cursor_u8(&operands);
 
-	if (opcode == DW_LNE_end_sequence)
-		add_row(sequence);
-	else if (opcode == DW_LNE_set_address)
-		sequence->row.address =
+	if (opcode == DW_LNE_set_address)
+		*address =
 			cursor_left(&operands) == 4 ? cursor_u32(&operands) : cursor_u64(&operands);
-	else if (opcode == DW_LNE_define_file) /* only `perf inject --jit` still writes this */
+	else if (opcode == DW_LNE_define_file &&
+		 !table->is_indexed) /* only `perf inject --jit` writes this */
 		read_plain_file(&operands, table, cursor_string(&operands));
-	return opcode != DW_LNE_end_sequence;
+	return opcode == DW_LNE_end_sequence ? LAST_ROW : NO_ROW;
 }
 
-static void run_standard(const struct line_table *table, uint8_t opcode, struct cursor *program,
-			 struct sequence *sequence)
+ALWAYS_INLINE enum outcome run_instruction(struct line_table *table, struct cursor *program,
+					   struct row *row)
 {
-	struct row *row = &sequence->row;
+	uint8_t opcode = cursor_u8(program);
 
+	if (opcode >= table->first_special) {
+		unsigned both = opcode - table->first_special;
+
+		row->address += both / table->line_range * table->instruction_size;
+		row->line += table->line_base + both % table->line_range;
+		return ROW;
+	}
 	switch (opcode) {
+	case 0: {
+		uint64_t address = row->address;
+		enum outcome outcome = run_extended(
+			table, cursor_slice(program, cursor_varint(program)), &address);
+
+		row->address = address;
+		return outcome;
+	}
 	case DW_LNS_copy:
-		add_row(sequence);
-		break;
+		return ROW;
 	case DW_LNS_advance_pc:
 		row->address += cursor_varint(program) * table->instruction_size;
 		break;
@@ -298,34 +290,96 @@ static void run_standard(const struct line_table *table, uint8_t opcode, struct 
 		for (unsigned i = 0; i < table->operand_counts[opcode - 1]; i++)
 			cursor_varint(program);
 	}
+	return NO_ROW;
 }
 
-static void run_sequence(struct line_table *table, struct cursor *program,
-			 struct sequence *sequence)
+/* Runs up to the next row. NO_ROW is the end of the program. */
+ALWAYS_INLINE enum outcome next_row(struct line_table *table, struct cursor *program,
+				    struct row *row)
 {
-	while (cursor_left(program)) {
-		uint8_t opcode = cursor_u8(program);
+	enum outcome outcome = NO_ROW;
 
-		if (opcode >= table->first_special) {
-			unsigned both = opcode - table->first_special;
+	while (outcome == NO_ROW && cursor_left(program))
+		outcome = run_instruction(table, program, row);
+	return outcome;
+}
 
-			sequence->row.address += both / table->line_range * table->instruction_size;
-			sequence->row.line += table->line_base + both % table->line_range;
-			add_row(sequence);
-		} else if (opcode) {
-			run_standard(table, opcode, program, sequence);
-		} else if (!run_extended(table, program, sequence)) {
-			return;
+struct line_search {
+	struct line_table *table;
+	const struct unit_lookups *lookups;
+	size_t steps_left; /* sequences can all cover every lookup */
+};
+
+/*
+ * Gives rows to the lookups from `piece->start` on, and sets where the piece ends and its `last`
+ * row. Returns whether the sequence goes on.
+ */
+__attribute__((flatten)) static bool run_piece(struct line_search *search, struct line_piece *piece,
+					       struct row *last)
+{
+	const struct unit_lookups *lookups = search->lookups;
+	struct unit_lookup *lookup = lookups->items + lookups_from(lookups, piece->start),
+			   *end = lookups->items + lookups->count;
+	struct cursor program = piece->program;
+	struct row row = piece->first;
+	uint64_t reached = piece->start;
+	enum outcome outcome = ROW;
+
+	while (outcome == ROW && program.pos - piece->program.pos < PIECE_SIZE) {
+		const struct row previous = row;
+
+		outcome = next_row(search->table, &program, &row);
+		if (outcome == NO_ROW)
+			break;
+		reached = MAX(reached, row.address);
+		for (; lookup < end && lookup->address < reached && search->steps_left;
+		     lookup++, search->steps_left--) {
+			if (!lookup->has_row) {
+				lookup->has_row = true;
+				lookup->file = previous.file;
+				lookup->line = previous.line;
+			}
 		}
 	}
+	piece->program.end = program.pos;
+	piece->end = reached;
+	*last = row;
+	return outcome == ROW;
+}
+
+static void run_and_index(struct line_search *search)
+{
+	struct line_table *table = search->table;
+
+	for (struct cursor program = table->program; cursor_left(&program);) {
+		struct row row = { .file = 1, .line = 1 };
+		bool goes_on = next_row(table, &program, &row) == ROW;
+		uint64_t start =
+			lookups_is_live(search->lookups, row.address) ? row.address : UINT64_MAX;
+
+		while (goes_on) {
+			struct line_piece piece = { program, row, start };
+
+			goes_on = run_piece(search, &piece, &row);
+			if (piece.end > piece.start)
+				VECTOR_PUSH(&table->pieces, piece);
+			program.pos = piece.program.end;
+			start = piece.end;
+		}
+	}
+	table->is_indexed = true;
 }
 
 void line_table_find(struct line_table *table, const struct unit_lookups *lookups)
 {
-	struct cursor program = table->program;
-	size_t steps_left = cursor_left(&program) + 1024 * lookups->count;
+	struct line_search search = { table, lookups,
+				      cursor_left(&table->program) + 1024 * lookups->count };
 
-	while (cursor_left(&program))
-		run_sequence(table, &program,
-			     &(struct sequence){ lookups, &steps_left, { .file = 1, .line = 1 } });
+	if (!table->is_indexed) {
+		run_and_index(&search);
+		return;
+	}
+	VECTOR_EACH(piece, &table->pieces)
+		if (lookups_from(lookups, piece->start) != lookups_from(lookups, piece->end))
+			run_piece(&search, piece, &(struct row){ 0 });
 }

@@ -20,6 +20,9 @@ struct line_table {
 	const char *compilation_directory;
 	line_file_vector directories, files;
 	struct cursor program;
+	/* The first search makes this index, so that later ones run only a part of the program. */
+	VECTOR(struct line_piece) pieces;
+	bool is_indexed;
 	uint8_t instruction_size, line_range, first_special;
 	int8_t line_base;
 	const uint8_t *operand_counts;
