@@ -1,5 +1,6 @@
 #include "symbols/disassembly/kernel_code.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 #include "base/sort.h"
@@ -7,6 +8,8 @@
 #include "symbols/elf/relocations.h"
 #include "symbols/symbolizer/binary_state.h"
 #include "symbols/symbolizer/packing.h"
+
+#define LIVE_CORE "/proc/kcore"
 
 static void end_elf(Elf **elf)
 {
@@ -59,10 +62,20 @@ static void try_core(struct code *code, const char *path, uint64_t address)
 static void try_running_kernel(struct code *code)
 {
 	struct binary *binary = code->binary;
-	const struct kernel_list *list = kernel_running_list(&binary->symbolizer->kernel);
+	struct kernel *kernel = &binary->symbolizer->kernel;
 
-	if (list && list != binary->kernel_list)
-		try_core(code, "/proc/kcore", code->position - list->slide);
+	if (binary->kernel_list == &kernel->live || !kernel_may_be_running(kernel))
+		return;
+	/* The kernel takes 30 ms to list its symbols, and few users may read its memory. */
+	if (access(LIVE_CORE, R_OK) != 0) {
+		search_log_failed(&binary->log, LIVE_CORE, error_new("%s", strerror(errno)));
+		return;
+	}
+
+	const struct kernel_list *list = kernel_running_list(kernel);
+
+	if (list)
+		try_core(code, LIVE_CORE, code->position - list->slide);
 }
 
 /* perf keeps a kcore beside the kallsyms of the same boot, and so does /proc. */

@@ -166,6 +166,13 @@ static const struct kernel_list *live_list(struct kernel *kernel)
 	return list;
 }
 
+bool kernel_may_be_running(struct kernel *kernel)
+{
+	LOCK_SCOPE(&kernel->lock);
+
+	return !objection_to_running(kernel);
+}
+
 const struct kernel_list *kernel_running_list(struct kernel *kernel)
 {
 	LOCK_SCOPE(&kernel->lock);
