@@ -10,6 +10,8 @@
 enum {
 	/* Large waves keep many threads busy, and small ones need little fresh memory. */
 	WAVES_IN_FILE = 64,
+	TRIMMING_DIVISOR =
+		4, /* large files shrink by at least this when their samples are trimmed */
 	LIGHTEST_WAVE = 2 << 20,
 	FEWEST_SEGMENTS_IN_WAVE = 4,
 	HEAVIEST_WAVE = 32 << 20,
@@ -369,7 +371,10 @@ size_t perf_reader_wave_weight(const struct perf_reader *reader)
 	size_t lightest =
 		MAX(LIGHTEST_WAVE, FEWEST_SEGMENTS_IN_WAVE * reader->lanes[0].segment_size);
 
-	return MIN(MAX(reader->files.total_bytes / WAVES_IN_FILE, lightest), HEAVIEST_WAVE);
+	uint64_t kept = reader->files.total_bytes /
+			(reader->pool.reading == READ_FIXED_FIELDS ? TRIMMING_DIVISOR : 1);
+
+	return MIN(MAX(kept / WAVES_IN_FILE, lightest), HEAVIEST_WAVE);
 }
 
 void perf_reader_read_ahead(struct perf_reader *reader)

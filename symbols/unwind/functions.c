@@ -17,6 +17,9 @@ struct frameless_span {
 
 void function_index_free(struct function_index *index)
 {
+	VECTOR_EACH(known, &index->binaries)
+		if (known->table)
+			unwind_table_release_code(known->table);
 	set_free(&index->binaries);
 	set_free(&index->functions);
 	vector_free(&index->spans);

@@ -49,6 +49,7 @@ struct function_index {
 	uint32_t recent[RECENT_FUNCTIONS]; /* by a hash of the position */
 };
 
+/* The binaries' files must still be open. */
 void function_index_free(struct function_index *index);
 
 static inline bool function_holds(const struct code_function *function, struct code_point point)

@@ -1,6 +1,8 @@
 #include "symbols/unwind/unwind_table.h"
 
 #include <stdatomic.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/parallel.h"
 #include "base/sort.h"
@@ -180,6 +182,18 @@ static const struct code_range *range_with(const code_ranges *ranges, uint64_t p
 	const struct code_range *range = VECTOR_FLOOR(ranges, position);
 
 	return range && position - range->offset < range->size ? range : NULL;
+}
+
+void unwind_table_release_code(const struct unwind_table *table)
+{
+	const size_t page = (size_t)getpagesize();
+	struct cursor code = elf_file_section_bytes(table->runtime, ".text");
+	size_t lead = -(uintptr_t)code.pos % page;
+
+	/* The mapping is private, so this would undo any change, but nothing changes code. */
+	if (table->runtime->is_mapped && cursor_left(&code) > lead)
+		madvise((void *)(code.pos + lead), (cursor_left(&code) - lead) / page * page,
+			MADV_DONTNEED);
 }
 
 bool unwind_table_code(const struct unwind_table *table, uint64_t position,

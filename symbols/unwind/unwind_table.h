@@ -54,6 +54,9 @@ struct located_code {
 	bool is_in_plt;
 };
 
+/* Takes the code that has been read off the process's memory. It can still be read again. */
+void unwind_table_release_code(const struct unwind_table *table);
+
 /* False if `position` is in no executable segment. */
 bool unwind_table_code(const struct unwind_table *table, uint64_t position,
 		       struct located_code *code);

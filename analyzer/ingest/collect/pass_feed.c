@@ -50,6 +50,7 @@ static void keep_stacks(struct pass_feed *feed, size_t first)
 		xmemdup(profile->stacks.items + first, count * sizeof(*appended));
 
 	profile->stacks.count = first;
+	feed->workers->namer.recording->forests.count = 0;
 	feed->kept_stacks.count = 0;
 
 	stack_id *kept = VECTOR_EXTEND(&feed->kept_stacks, count);

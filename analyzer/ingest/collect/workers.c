@@ -178,6 +178,8 @@ static void lay_out_slices(struct workers *workers)
 		slice->events = workers->events.items;
 		slice->size.endings = workers->lists_endings ? slice->size.endings : 0;
 		slice->start = next;
+		if (workers->lists_endings)
+			VECTOR_PUSH(&recording->forests, (stack_id)next.stacks);
 		next.stacks += slice->size.stacks;
 		next.rows += slice->size.rows;
 		next.endings += slice->size.endings;

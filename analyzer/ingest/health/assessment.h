@@ -16,6 +16,10 @@
 #define LARGER_BUFFER_REMEDY                                                                       \
 	"perf record -m 16M  # a larger buffer, as root; or lower the rate with -F"
 
+enum {
+	ROWS_ASSESSED_AT_ONCE = 1 << 15 /* by one thread */
+};
+
 struct assessment {
 	struct recording *recording;
 	struct profile *profile;

@@ -293,4 +293,5 @@ void assess_health(struct recording *recording, struct profile *profile,
 	if (judges_stacks)
 		assess_stacks(&assessment);
 	vector_free(&recording->endings);
+	vector_free(&recording->forests);
 }

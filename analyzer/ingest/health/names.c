@@ -1,6 +1,7 @@
 /* Samples without a function's name, and why. */
 #include "analyzer/ingest/health/assessment.h"
 #include "analyzer/ingest/health/health.h"
+#include "base/parallel.h"
 #include "query/costs.h"
 
 /* Whoever has a file under the recorded path does not expect it to be turned down. */
@@ -62,17 +63,36 @@ void health_add_window(struct recording *recording, const struct profile *select
 	}
 }
 
-static void add_rows(const struct assessment *assessment)
-{
-	const struct profile *profile = assessment->profile, *selected = assessment->selected;
+struct row_adder {
+	const struct assessment *assessment;
+	pthread_mutex_t lock;
+};
 
-	VECTOR_EACH(row, &selected->rows) {
+static void add_rows(void *context, size_t first, size_t end)
+{
+	struct row_adder *adder = context;
+	const struct assessment *assessment = adder->assessment;
+	const struct profile *profile = assessment->profile;
+	const struct profile_row *rows = assessment->selected->rows.items;
+	struct name_costs own = { 0 }, *all = &assessment->recording->name_costs;
+
+	cover_binaries(&own, profile);
+	for (size_t i = first; i < end; i++) {
 		__builtin_prefetch(
-			&profile->stacks.items[MIN(row + LOOK_AHEAD, &VECTOR_LAST(&selected->rows))
-						       ->stack]);
-		add_cost(&assessment->recording->name_costs, profile, row->stack,
-			 shown_cost(assessment, row->event, row->cost.samples, row->cost.period));
+			&profile->stacks.items[rows[MIN(i + LOOK_AHEAD, end - 1)].stack]);
+		add_cost(&own, profile, rows[i].stack,
+			 shown_cost(assessment, rows[i].event, rows[i].cost.samples,
+				    rows[i].cost.period));
 	}
+
+	LOCK_SCOPE(&adder->lock);
+	for (size_t i = 0; i < own.binaries.count; i++) {
+		all->binaries.items[i].all += own.binaries.items[i].all;
+		all->binaries.items[i].unnamed += own.binaries.items[i].unnamed;
+	}
+	for (size_t i = 0; i < LEVEL_COUNT; i++)
+		all->unmapped[i] += own.unmapped[i];
+	vector_free(&own.binaries);
 }
 
 static void add_nameless(struct name_check *check, const struct recorded_binary *binary,
@@ -197,7 +217,8 @@ void assess_names(const struct assessment *whole)
 		shown.whole_cost = costs->streamed_samples;
 		shown.is_filtered = costs->streamed_samples < whole->samples;
 	} else {
-		add_rows(assessment);
+		parallel_ranges(whole->selected->rows.count, ROWS_ASSESSED_AT_ONCE, add_rows,
+				&(struct row_adder){ whole, PTHREAD_MUTEX_INITIALIZER });
 	}
 	check_binaries(&check);
 	report_unmapped(assessment);

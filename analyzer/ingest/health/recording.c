@@ -37,6 +37,7 @@ void recording_free(struct recording *recording)
 	perf_facts_free(&recording->facts);
 	vector_free(&recording->binaries);
 	vector_free(&recording->endings);
+	vector_free(&recording->forests);
 	vector_free(&recording->name_costs.binaries);
 	vector_free(&recording->stacks.breaks);
 	free(recording);

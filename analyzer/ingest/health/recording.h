@@ -66,6 +66,8 @@ struct name_costs {
 	uint64_t streamed_samples;
 };
 
+typedef VECTOR(stack_id) stack_list;
+
 struct recording {
 	const char *name;      /* as the user gave it */
 	struct source *source; /* it keeps the files that came in an archive */
@@ -75,6 +77,8 @@ struct recording {
 	VECTOR(struct recorded_binary) binaries;
 	struct binary *kernel;		     /* or NULL */
 	VECTOR(struct stack_ending) endings; /* with DETAIL_STACKS; freed once health is assessed */
+	stack_list
+		forests; /* with those: each stack from which on none has a caller further back */
 	struct name_costs name_costs;
 	struct bad_samples bad_chains, short_samples;
 	struct stack_health stacks; /* with DETAIL_STACKS, once health is assessed */

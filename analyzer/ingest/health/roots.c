@@ -1,5 +1,6 @@
 #include "analyzer/ingest/health/roots.h"
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "profile/labels.h"
 
@@ -81,30 +82,54 @@ static struct frame_role role_of(const struct profile *profile, frame_id id)
 				    entry | ROOT_CALLS };
 }
 
-void roots_init(struct roots *roots, const struct profile *profile)
-{
-	AUTO_FREE struct frame_role *roles = xcalloc(profile->frames.count, sizeof(*roles));
-	AUTO_FREE uint8_t *gains = xcalloc(profile->frames.count, sizeof(*gains));
-	const struct profile_stack *stacks = profile->stacks.items;
-	uint32_t *of_stack = xcalloc(profile->stacks.count, sizeof(*of_stack));
+struct root_finder {
+	struct roots *roots;
+	const stack_list *forests;
+	const struct frame_role *roles;
+	pthread_mutex_t lock;
+};
 
-	if (profile->frames.count >> (32 - ROOT_FLAG_BITS))
-		memory_exhausted();
-	*roots = (struct roots){ profile, of_stack,
-				 xcalloc(profile->functions.count, sizeof(bool)) };
-	for (frame_id i = 0; i < profile->frames.count; i++)
-		roles[i] = role_of(profile, i);
-	for (size_t i = 1, count = profile->stacks.count; i < count; i++) {
+static void find_in_forest(void *context, size_t index, UNUSED size_t next)
+{
+	struct root_finder *finder = context;
+	const struct profile *profile = finder->roots->profile;
+	const struct profile_stack *stacks = profile->stacks.items;
+	const struct frame_role *roles = finder->roles;
+	const stack_list *forests = finder->forests;
+	size_t end = index < forests->count ? forests->items[index] : profile->stacks.count;
+	AUTO_FREE uint8_t *gains = xcalloc(profile->frames.count, sizeof(*gains));
+	uint32_t *of_stack = finder->roots->of_stack;
+
+	for (size_t i = index ? forests->items[index - 1] : 1; i < end; i++) {
 		struct frame_role role = roles[stacks[i].frame];
 		uint32_t root = of_stack[stacks[i].caller];
 
-		__builtin_prefetch(&of_stack[stacks[MIN(i + LOOK_AHEAD, count - 1)].caller]);
+		__builtin_prefetch(&of_stack[stacks[MIN(i + LOOK_AHEAD, end - 1)].caller]);
 		if (LIKELY(root & ROOT_HAS_CODE))
 			gains[stacks[i].frame] = (uint8_t)role.as_callee;
 		of_stack[i] = root | (root & ROOT_HAS_CODE ? role.as_callee : role.as_outermost);
 	}
+
+	LOCK_SCOPE(&finder->lock);
 	for (size_t i = 0; i < profile->frames.count; i++)
-		roots->is_called[profile->frames.items[i].symbol] |= gains[i] & ROOT_CALLS;
+		if (gains[i] & ROOT_CALLS)
+			finder->roots->is_called[profile->frames.items[i].symbol] = true;
+}
+
+void roots_init(struct roots *roots, const struct profile *profile, const stack_list *forests)
+{
+	AUTO_FREE struct frame_role *roles = xcalloc(profile->frames.count, sizeof(*roles));
+
+	if (profile->frames.count >> (32 - ROOT_FLAG_BITS))
+		memory_exhausted();
+	*roots = (struct roots){ profile,
+				 xreallocarray(NULL, profile->stacks.count, sizeof(uint32_t)),
+				 xcalloc(profile->functions.count, sizeof(bool)) };
+	roots->of_stack[0] = 0;
+	for (frame_id i = 0; i < profile->frames.count; i++)
+		roles[i] = role_of(profile, i);
+	parallel_ranges(forests->count + 1, 1, find_in_forest,
+			&(struct root_finder){ roots, forests, roles, PTHREAD_MUTEX_INITIALIZER });
 }
 
 void roots_free(struct roots *roots)

@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include "analyzer/ingest/health/stack_health.h"
-#include "profile/profile.h"
+#include "analyzer/ingest/health/recording.h"
 
 struct roots {
 	const struct profile *profile;
@@ -13,8 +12,8 @@ struct roots {
 	bool *is_called;    /* by symbol: some stack shows that it has a caller */
 };
 
-/* The profile need not be finished. */
-void roots_init(struct roots *roots, const struct profile *profile);
+/* The profile need not be finished. Its table of stacks is split at `forests`, for threads. */
+void roots_init(struct roots *roots, const struct profile *profile, const stack_list *forests);
 void roots_free(struct roots *roots);
 #define AUTO_ROOTS AUTO(roots_free)
 

@@ -1,6 +1,7 @@
 /* Gives each stack a verdict on whether it reaches its root. */
 #include "analyzer/ingest/health/roots.h"
 #include "analyzer/ingest/health/stack_advice.h"
+#include "base/parallel.h"
 #include "profile/labels.h"
 
 static struct stack_methods methods_of(const struct perf_header *header)
@@ -86,31 +87,50 @@ struct ending_sum {
 
 typedef SET(struct ending_sum) ending_sums;
 
-static ending_sums sum_endings(const struct recording *recording, const struct roots *roots)
+struct ending_adder {
+	const struct stack_ending *endings;
+	const struct roots *roots;
+	ending_sums sums;
+	pthread_mutex_t lock;
+};
+
+ALWAYS_INLINE void add_ending(ending_sums *sums, const struct roots *roots,
+			      const struct stack_ending *ending)
 {
-	ending_sums sums = { 0 };
+	struct ending_sum key = { roots->of_stack[ending->stack], ending->end, ending->event,
+				  .ending = { ending->stack, ending->end, ending->event } };
+	struct stack_ending *sum = &SET_ENTRY(sums, &key, ending)->ending;
 
-	VECTOR_EACH(ending, &recording->endings) {
-		struct ending_sum key = { roots->of_stack[ending->stack], ending->end,
-					  ending->event,
-					  .ending = { ending->stack, ending->end, ending->event } };
-		struct stack_ending *sum = &SET_ENTRY(&sums, &key, ending)->ending;
+	sum->samples = saturating_add(sum->samples, ending->samples);
+	sum->period = saturating_add(sum->period, ending->period);
+}
 
-		sum->samples = saturating_add(sum->samples, ending->samples);
-		sum->period = saturating_add(sum->period, ending->period);
-	}
-	return sums;
+static void sum_endings(void *context, size_t first, size_t end)
+{
+	struct ending_adder *adder = context;
+	AUTO_SET ending_sums own = { 0 };
+
+	for (size_t i = first; i < end; i++)
+		add_ending(&own, adder->roots, &adder->endings[i]);
+
+	LOCK_SCOPE(&adder->lock);
+	VECTOR_EACH(sum, &own)
+		add_ending(&adder->sums, adder->roots, &sum->ending);
 }
 
 static void count_verdicts(const struct assessment *assessment, struct stack_methods methods,
 			   stack_faults *faults)
 {
-	struct stack_health *health = &assessment->recording->stacks;
+	struct recording *recording = assessment->recording;
+	struct stack_health *health = &recording->stacks;
 	AUTO_ROOTS struct roots roots;
+	struct ending_adder adder = { recording->endings.items, &roots,
+				      .lock = PTHREAD_MUTEX_INITIALIZER };
 
-	roots_init(&roots, assessment->profile);
+	roots_init(&roots, assessment->profile, &recording->forests);
+	parallel_ranges(recording->endings.count, ROWS_ASSESSED_AT_ONCE, sum_endings, &adder);
 
-	AUTO_SET ending_sums sums = sum_endings(assessment->recording, &roots);
+	AUTO_SET ending_sums sums = adder.sums;
 
 	VECTOR_EACH(sum, &sums) {
 		const struct stack_ending *ending = &sum->ending;
