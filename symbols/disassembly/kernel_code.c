@@ -139,10 +139,9 @@ static void add_relocation(void *context, const GElf_Rela *entry, const char *na
 {
 	struct relocating *relocating = context;
 	struct code *code = relocating->code;
-	uint64_t within = entry->r_offset - relocating->start;
 
-	if (within < code->size)
-		VECTOR_PUSH(&code->relocations, { code->address + within, name });
+	VECTOR_PUSH(&code->relocations,
+		    { code->address + (entry->r_offset - relocating->start), name });
 }
 
 static void read_from_module(struct code *code, const struct elf_file *file)
@@ -167,8 +166,9 @@ static void read_from_module(struct code *code, const struct elf_file *file)
 	code->file = file->path;
 	code->machine = machine_of_header(&file->header);
 	code->attributes = elf_file_section_bytes(file, RISCV_ATTRIBUTES);
-	relocations_visit(file, section, add_relocation,
-			  &(struct relocating){ code, symbol.st_value });
+	relocations_visit(file, section,
+			  (struct relocated_range){ symbol.st_value, symbol.st_value + size - 1 },
+			  add_relocation, &(struct relocating){ code, symbol.st_value });
 	VECTOR_SORT_BY_KEY(&code->relocations);
 }
 

@@ -11,7 +11,6 @@ struct naming {
 	size_t count;
 	/* For each reference, the address to look for a function at. */
 	uint64_t *destinations;
-	GElf_Shdr offset_table;
 };
 
 static size_t first_reference_from(const struct naming *naming, uint64_t address)
@@ -49,10 +48,6 @@ static void name_variables(struct naming *naming)
 static void name_slot(void *context, const GElf_Rela *entry, const char *name)
 {
 	struct naming *naming = context;
-
-	if (entry->r_offset - naming->offset_table.sh_addr >= naming->offset_table.sh_size)
-		return;
-
 	size_t at = first_reference_from(naming, entry->r_offset);
 
 	if (at == naming->count || naming->references[at].address != entry->r_offset)
@@ -71,12 +66,16 @@ static void name_data(struct naming *naming)
 
 	name_variables(naming);
 	for (size_t i = 0; file && i < COUNT_OF(tables); i++) {
-		GElf_Shdr *table = &naming->offset_table;
+		GElf_Shdr table;
 
-		if (elf_file_section(file, tables[i], table) &&
-		    first_reference_from(naming, table->sh_addr) !=
-			    first_reference_from(naming, table->sh_addr + table->sh_size))
-			relocations_visit(file, RELOCATIONS_AT_LOAD_TIME, name_slot, naming);
+		if (elf_file_section(file, tables[i], &table) &&
+		    first_reference_from(naming, table.sh_addr) !=
+			    first_reference_from(naming, table.sh_addr + table.sh_size))
+			relocations_visit(
+				file, RELOCATIONS_AT_LOAD_TIME,
+				(struct relocated_range){ table.sh_addr,
+							  table.sh_addr + table.sh_size - 1 },
+				name_slot, naming);
 	}
 }
 

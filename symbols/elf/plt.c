@@ -165,12 +165,9 @@ static void name_slots(struct plt *plt, const struct symbol_table *symbols, cons
 	struct elf_symbols imports = elf_symbols_of_type(file, SHT_DYNSYM);
 	Elf_Data *data = elf_getdata(elf_file_section(file, table, NULL), NULL);
 	GElf_Rela relocation;
+	struct relocated_range slots = { plt->lowest_slot, plt->highest_slot };
 
-	for (int index = 0; relocation_get(data, index, &relocation); index++) {
-		if (relocation.r_offset < plt->lowest_slot ||
-		    relocation.r_offset > plt->highest_slot)
-			continue;
-
+	for (int index = 0; relocation_next(file, data, slots, &index, &relocation);) {
 		uint32_t slot = SET_FIND_KEYED(&plt->slots,
 					       &(struct plt_slot){ relocation.r_offset }, name);
 

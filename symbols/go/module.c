@@ -73,7 +73,9 @@ bool go_module_find(const struct elf_file *file, struct go_module *module)
 
 	/* In a position-independent program, lld leaves the pointers to the relocations alone. */
 	if (!found) {
-		relocations_visit(file, RELOCATIONS_AT_LOAD_TIME, apply_relocation, &data);
+		relocations_visit(file, RELOCATIONS_AT_LOAD_TIME,
+				  (struct relocated_range){ 0, UINT64_MAX }, apply_relocation,
+				  &data);
 		found = search(file, &data, module);
 	}
 	vector_free(&data.words);

@@ -53,11 +53,20 @@ struct binding linkage_of_slot(struct linkage *linkage, uint64_t address)
 
 	if (!linkage->has_slots) {
 		static const char *const names[] = { ".got", ".got.plt" };
+		struct relocated_range both = { UINT64_MAX, 0 };
 
-		for (size_t i = 0; i < COUNT_OF(names); i++)
-			if (!elf_file_section(file, names[i], &linkage->offset_tables[i]))
-				linkage->offset_tables[i].sh_size = 0;
-		relocations_visit(file, RELOCATIONS_AT_LOAD_TIME, add_slot, linkage);
+		for (size_t i = 0; i < COUNT_OF(names); i++) {
+			GElf_Shdr *table = &linkage->offset_tables[i];
+
+			if (elf_file_section(file, names[i], table))
+				both = (struct relocated_range){
+					MIN(both.first, table->sh_addr),
+					MAX(both.last, table->sh_addr + table->sh_size - 1)
+				};
+			else
+				table->sh_size = 0;
+		}
+		relocations_visit(file, RELOCATIONS_AT_LOAD_TIME, both, add_slot, linkage);
 		linkage->has_slots = true;
 	}
 
