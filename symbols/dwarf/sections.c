@@ -15,7 +15,8 @@ enum {
 	/* A little over what deflate can reach. Real sections stay under 50. */
 	MOST_EXPANSION = 1100,
 	/* Less inflates sooner than a thread starts. */
-	BYTES_WORTH_A_THREAD = 256 << 10
+	BYTES_WORTH_A_THREAD = 256 << 10,
+	LARGEST_HASHED = 4 << 20
 };
 
 const char debug_section_names[DEBUG_SECTION_COUNT][DEBUG_SECTION_NAME_SIZE] = {
@@ -61,7 +62,9 @@ static struct section_bytes locate(const struct elf_file *file, const GElf_Shdr 
 
 void debug_sections_find(struct debug_sections *sections, const struct elf_file *file)
 {
-	*sections = (struct debug_sections){ .header = file->header, .swapped = file->swapped };
+	*sections = (struct debug_sections){ .header = file->header,
+					     .swapped = file->swapped,
+					     .status = file->status };
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
 		GElf_Shdr header;
 
@@ -128,39 +131,53 @@ static void free_shared(void *section)
 }
 
 struct inflation {
-	struct shared_cache *cache;
-	struct section_bytes *packed[DEBUG_SECTION_COUNT];
+	struct debug_sections *sections;
+	enum debug_section packed[DEBUG_SECTION_COUNT];
 };
+
+/* By its bytes, so that copies of a file share it; but by its file if those take long to hash. */
+static char *cache_key(const struct debug_sections *sections, enum debug_section which)
+{
+	const struct section_bytes *section = &sections->of[which];
+	const struct stat *file = &sections->status;
+
+	if (section->size <= LARGEST_HASHED || !file->st_ino)
+		return xasprintf("section %" PRIx64 " %" PRIu32 " %" PRIu64,
+				 hash_bytes(section->bytes, section->size), section->compression,
+				 section->inflated_size);
+	return xasprintf("section %d of %ju %ju %jd.%ld %zu", which, (uintmax_t)file->st_dev,
+			 (uintmax_t)file->st_ino, (intmax_t)file->st_ctim.tv_sec,
+			 (long)file->st_ctim.tv_nsec, section->size);
+}
 
 static void obtain_section(void *context, size_t index, UNUSED unsigned worker)
 {
 	static const struct cached_kind kind = { sizeof(struct section_bytes), make_shared,
 						 free_shared };
 	const struct inflation *inflation = context;
-	struct section_bytes *section = inflation->packed[index];
+	struct debug_sections *sections = inflation->sections;
+	struct section_bytes *section = &sections->of[inflation->packed[index]];
 	const struct section_bytes *shared = section;
 
-	if (!inflation->cache) {
+	if (!sections->cache) {
 		inflate_section(section);
 		return;
 	}
 
-	AUTO_FREE char *key = xasprintf("section %" PRIx64 " %" PRIu32 " %" PRIu64,
-					hash_bytes(section->bytes, section->size),
-					section->compression, section->inflated_size);
+	AUTO_FREE char *key = cache_key(sections, inflation->packed[index]);
 
-	error_free(shared_cache_get(inflation->cache, key, &kind, section, (const void **)&shared));
+	error_free(shared_cache_get(sections->cache, key, &kind, section, (const void **)&shared));
 	*section = (struct section_bytes){ shared->bytes, shared->size, .shared = shared };
 }
 
 void debug_sections_inflate(struct debug_sections *sections, unsigned wanted, unsigned jobs)
 {
-	struct inflation inflation = { sections->cache };
+	struct inflation inflation = { sections };
 	size_t count = 0, large = 0;
 
 	for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++) {
 		if (wanted >> i & 1 && sections->of[i].compression) {
-			inflation.packed[count++] = &sections->of[i];
+			inflation.packed[count++] = i;
 			large += sections->of[i].inflated_size >= BYTES_WORTH_A_THREAD;
 		}
 	}

@@ -41,6 +41,7 @@ enum {
 struct debug_sections {
 	GElf_Ehdr header;
 	bool swapped;
+	struct stat status; /* of the file */
 	struct section_bytes {
 		const uint8_t *bytes;
 		size_t size;

@@ -145,12 +145,14 @@ struct error *elf_file_read(const char *path, int descriptor, const struct stat 
 		memory_exhausted();
 	if (image == MAP_FAILED)
 		return error_errno("cannot map");
-	if (!is_compressed(magic))
-		return open_image(path, image, size, true, result);
 
-	struct error *error = elf_file_from_bytes(path, image, size, result);
+	struct error *error = is_compressed(magic) ? elf_file_from_bytes(path, image, size, result)
+						   : open_image(path, image, size, true, result);
 
-	munmap(image, size);
+	if (is_compressed(magic))
+		munmap(image, size);
+	if (!error)
+		(*result)->status = *status;
 	return error;
 }
 

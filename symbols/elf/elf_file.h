@@ -19,6 +19,7 @@ struct elf_file {
 	struct build_id build_id;
 	const uint8_t *image; /* the whole file, after any decompression */
 	size_t image_size;
+	struct stat status;	    /* all zeros if it was made from bytes */
 	bool is_mapped;		    /* else the image is on the heap */
 	bool swapped;		    /* its byte order is not the host's */
 	VECTOR(GElf_Phdr) segments; /* the loadable ones */
