@@ -62,6 +62,7 @@ static bool has_first_word(const char *typed, const char *name)
 {
 	size_t length = 0;
 
+	typed += strspn(typed, "_");
 	while (isalpha((unsigned char)typed[length]))
 		length++;
 	return memmem(name, strlen(name), typed, length);

@@ -2,7 +2,12 @@
 
 #include <dwarf.h>
 
+#include "base/parallel.h"
 #include "symbols/dwarf/handle.h"
+
+enum {
+	LINES_WORTH_A_THREAD = 128 << 10 /* bytes of a line program */
+};
 
 struct debug_reader *debug_reader_open(const struct debug_source *source)
 {
@@ -151,6 +156,26 @@ static void give_frames(struct debug_reader *reader, const struct unit_lookup *l
 	lookup->resolution->frame_count = drop_nameless(frames, count);
 }
 
+struct unit_search {
+	struct debug_reader *reader;
+	Dwarf_Die *unit;
+	struct line_table *lines;
+	const struct unit_lookups *lookups;
+	scope_vector *scopes;
+};
+
+/* One unit can be a whole program. The search of its lines needs no libdw, so it can run apart. */
+static void search_unit(void *context, size_t index, UNUSED unsigned worker)
+{
+	const struct unit_search *search = context;
+	struct debug_reader *reader = search->reader;
+
+	if (index)
+		line_table_find(search->lines, search->lookups);
+	else if (!reader->source->only_lines)
+		scopes_find(&reader->names.layouts, search->unit, search->lookups, search->scopes);
+}
+
 void debug_reader_resolve(struct debug_reader *reader, uint64_t offset,
 			  const struct unit_lookups *lookups, unsigned detail)
 {
@@ -162,11 +187,12 @@ void debug_reader_resolve(struct debug_reader *reader, uint64_t offset,
 		return;
 
 	Dwarf_Die unit = split_files_full_unit(&reader->split_files, &skeleton);
+	struct line_table *lines =
+		detail & RESOLVE_LINES ? line_table_of(reader, skeleton.cu) : NULL;
+	bool is_large = lines && cursor_left(&lines->program) >= LINES_WORTH_A_THREAD;
 
-	scopes_find(&reader->names.layouts, &unit,
-		    reader->source->only_lines ? &(struct unit_lookups){ 0 } : lookups, &scopes);
-	if (detail & RESOLVE_LINES)
-		line_table_find(line_table_of(reader, skeleton.cu), lookups);
+	parallel_for(is_large ? parallel_allowed_jobs() : 1, lines ? 2 : 1, search_unit,
+		     &(struct unit_search){ reader, &unit, lines, lookups, &scopes });
 
 	AUTO_FREE struct source_frame *described = xcalloc(scopes.count + 1, sizeof(*described));
 

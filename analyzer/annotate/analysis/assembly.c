@@ -127,25 +127,34 @@ static void list_sampled_addresses(const struct assembly *assembly, struct part 
 	disassembly->instructions.count = kept;
 }
 
-static void add_rows(struct assembly *assembly, struct part *part,
-		     const struct assembly_options *options)
+static void add_rows(struct assembly *assembly, struct part *part)
+{
+	part->first_row = (uint32_t)assembly->rows.count;
+	VECTOR_RESERVE(&assembly->rows, part->disassembly.instructions.count);
+	VECTOR_EACH(instruction, &part->disassembly.instructions)
+		VECTOR_PUSH(&assembly->rows,
+			    { instruction->address, instruction, .target_row = NO_ROW });
+	part->end_row = (uint32_t)assembly->rows.count;
+}
+
+static void find_source(struct assembly *assembly, const struct part *part,
+			const struct assembly_options *options)
 {
 	const struct code *code = &part->code;
-	size_t count = part->disassembly.instructions.count;
-	struct instruction *instructions = part->disassembly.instructions.items;
+	size_t count = part->end_row - part->first_row;
 	AUTO_FREE struct resolution *resolved = xcalloc(count + 1, sizeof(*resolved));
 
 	for (size_t i = 0; i < count; i++)
-		resolved[i].position = code->position + (instructions[i].address - code->address);
+		resolved[i].position =
+			code->position +
+			(assembly->rows.items[part->first_row + i].address - code->address);
 	binary_resolve(code->binary, resolved, count, options->detail, options->jobs);
-	part->first_row = (uint32_t)assembly->rows.count;
-	VECTOR_RESERVE(&assembly->rows, count);
-	for (size_t i = 0; i < count; i++)
-		VECTOR_PUSH(&assembly->rows,
-			    { instructions[i].address, &instructions[i], .target_row = NO_ROW,
-			      .frame_count = resolved[i].frame_count,
-			      .frames = resolved[i].frames });
-	part->end_row = (uint32_t)assembly->rows.count;
+	for (size_t i = 0; i < count; i++) {
+		struct row *row = &assembly->rows.items[part->first_row + i];
+
+		row->frame_count = resolved[i].frame_count;
+		row->frames = resolved[i].frames;
+	}
 }
 
 static struct cost *costs_at(struct assembly *assembly, struct cost **costs)
@@ -268,6 +277,21 @@ static void sum_costs(struct assembly *assembly, bool with_calls)
 		sum_calls(assembly, &tree, row_of_frame);
 }
 
+/* What the profile says of the rows, and what the binary does, are in different fields. */
+static void describe_rows(void *context, size_t index, UNUSED unsigned worker)
+{
+	const struct preparation *preparation = context;
+	struct assembly *assembly = preparation->assembly;
+
+	if (index) {
+		sum_costs(assembly, preparation->options->with_calls);
+		return;
+	}
+	VECTOR_EACH(part, &assembly->parts)
+		find_source(assembly, part, preparation->options);
+	name_targets(assembly);
+}
+
 struct error *assembly_build(struct assembly *assembly, const struct function_list *symbols,
 			     uint32_t entry, const struct assembly_options *options)
 {
@@ -281,10 +305,9 @@ struct error *assembly_build(struct assembly *assembly, const struct function_li
 	VECTOR_EACH(part, &assembly->parts) {
 		if (assembly->objdump_error)
 			list_sampled_addresses(assembly, part);
-		add_rows(assembly, part, options);
+		add_rows(assembly, part);
 	}
-	sum_costs(assembly, options->with_calls);
-	name_targets(assembly);
+	parallel_for(options->jobs, 2, describe_rows, &(struct preparation){ assembly, options });
 	find_loops(assembly);
 	return NULL;
 }
