@@ -177,6 +177,9 @@ enum resolve_detail {
 void binary_resolve(struct binary *binary, struct resolution *lookups, size_t count,
 		    unsigned detail, unsigned jobs);
 
+/* Tells it all the positions that several calls will ask for. Each item begins with one. */
+void binary_expect(struct binary *binary, const void *items, size_t count, size_t item_size);
+
 /* A cheap hint that binary_resolve() will follow, so that idle threads can prepare for it. */
 void binary_preload(struct binary *binary);
 

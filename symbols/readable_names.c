@@ -8,28 +8,38 @@ enum {
 
 struct readable_name {
 	const char *raw;
-	uint64_t is_stub;
+	uint64_t start, use;
 	const char *readable;
 };
 
-uint32_t readable_names_ask(struct readable_names *names, const char *raw, bool is_stub)
+uint32_t readable_names_ask(struct readable_names *names, struct symbol symbol, enum name_use use)
 {
-	return SET_ADD_KEYED(&names->names, &((struct readable_name){ raw, is_stub }), readable);
+	struct readable_name name = { symbol.name, use == NAME_IN_TABLE ? symbol.start : 0, use };
+
+	return SET_ADD_KEYED(&names->names, &name, readable);
 }
 
 /* Nothing, for one that stays as it is. What follows an @ is a version, and is not mangled. */
-static void write_name(struct output *out, const struct readable_name *name, bool no_demangle)
+static void write_name(struct output *out, const struct readable_names *names,
+		       const struct readable_name *name)
 {
+	bool is_stub = name->use == NAME_OF_STUB;
+
+	if ((name->use == NAME_IN_TABLE &&
+	     names->write_alias(names->table, out, (struct symbol){ name->raw, name->start })) ||
+	    (!is_stub && !may_be_mangled(name->raw)))
+		return;
+
 	const char *version = strchrnul(name->raw, '@');
 	AUTO_FREE char *cut = *version ? xstrndup(name->raw, (size_t)(version - name->raw)) : NULL;
 	const char *bare = cut ?: name->raw;
 
-	if (no_demangle || !demangle(out, bare)) {
-		if (!name->is_stub)
+	if (names->no_demangle || !demangle(out, bare)) {
+		if (!is_stub)
 			return;
 		output_text(out, bare);
 	}
-	output_text(out, name->is_stub ? "@plt" : version);
+	output_text(out, is_stub ? "@plt" : version);
 }
 
 static void write_part(void *context, size_t index, UNUSED unsigned worker, struct output *part)
@@ -37,8 +47,9 @@ static void write_part(void *context, size_t index, UNUSED unsigned worker, stru
 	const struct readable_names *names = context;
 	size_t first = names->made + index * NAMES_IN_PART;
 
-	for (size_t i = first; i < MIN(first + NAMES_IN_PART, names->names.count); i++) {
-		write_name(part, &names->names.items[i], names->no_demangle);
+	for (size_t i = first, end = MIN(first + NAMES_IN_PART, names->names.count); i < end; i++) {
+		__builtin_prefetch(names->names.items[MIN(i + 4, end - 1)].raw);
+		write_name(part, names, &names->names.items[i]);
 		output_char(part, '\0');
 	}
 }
@@ -68,7 +79,7 @@ const char *readable_names_get(const struct readable_names *names, uint32_t id)
 
 const char *readable_name(struct readable_names *names, const char *raw)
 {
-	uint32_t id = readable_names_ask(names, raw, false);
+	uint32_t id = readable_names_ask(names, (struct symbol){ raw }, NAME_BY_ITSELF);
 
 	readable_names_make(names, 1);
 	return readable_names_get(names, id);

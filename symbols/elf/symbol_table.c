@@ -272,10 +272,10 @@ static const char *best_name(const struct symbol_table *table, const struct tabl
 	return best ? best->name : NULL;
 }
 
-size_t symbol_table_aliases(struct symbol_table *table, uint64_t start,
+size_t symbol_table_aliases(const struct symbol_table *table, uint64_t start,
 			    struct alias aliases[MOST_ALIASES])
 {
-	const struct table_symbol *last = last_up_to(table, start), *first = last;
+	const struct table_symbol *last = VECTOR_FLOOR(&table->symbols, start), *first = last;
 	size_t count = 0;
 
 	while (first && first > table->symbols.items && first[-1].start == start)

@@ -36,7 +36,7 @@ struct alias {
 };
 
 /* All the function names of the symbol that starts at `start`, in the table's order. */
-size_t symbol_table_aliases(struct symbol_table *table, uint64_t start,
+size_t symbol_table_aliases(const struct symbol_table *table, uint64_t start,
 			    struct alias aliases[MOST_ALIASES]);
 /* Of the function that the code at `resolver` chooses at load time, or NULL. */
 const char *symbol_table_indirect_name(const struct symbol_table *table, uint64_t resolver);

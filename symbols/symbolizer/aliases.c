@@ -144,7 +144,7 @@ static size_t find_folded(const struct alias *aliases, size_t count, struct alia
 	return found_count;
 }
 
-bool write_shown_name(struct output *out, struct symbol_table *table, struct symbol symbol,
+bool write_shown_name(struct output *out, const struct symbol_table *table, struct symbol symbol,
 		      struct alias_rules rules)
 {
 	struct alias aliases[MOST_ALIASES], own = { symbol.name, STB_LOCAL }, folded[2];

@@ -17,5 +17,5 @@ struct alias_rules {
 bool linker_can_fold(const struct elf_file *file);
 
 /* Appends "free" for "cfree@GLIBC_2.2.5", or "parse [or scan]". False if its own name will do. */
-bool write_shown_name(struct output *out, struct symbol_table *table, struct symbol symbol,
+bool write_shown_name(struct output *out, const struct symbol_table *table, struct symbol symbol,
 		      struct alias_rules rules);

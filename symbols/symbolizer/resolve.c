@@ -79,7 +79,17 @@ static void fill_symbol_table(struct binary *binary)
 	symbol_table_finish(&elf->table);
 }
 
-static void load_elf_names(struct binary *binary, const struct resolution *lookups, size_t count)
+static bool write_alias(const void *context, struct output *out, struct symbol symbol)
+{
+	const struct binary *binary = context;
+
+	return write_shown_name(out, &binary->elf.table, symbol,
+				(struct alias_rules){ !binary->readable_names.no_demangle,
+						      binary->elf.linker_folds });
+}
+
+/* Each of the items begins with a position. */
+static void load_elf_names(struct binary *binary, const void *items, size_t count, size_t item_size)
 {
 	const struct found_files *files = &binary->files;
 	struct elf_names *elf = &binary->elf;
@@ -90,6 +100,8 @@ static void load_elf_names(struct binary *binary, const struct resolution *looku
 	elf->is_loaded = true;
 	find_bias(binary);
 	elf->linker_folds = linker_can_fold(any_file(files));
+	binary->readable_names.write_alias = write_alias;
+	binary->readable_names.table = binary;
 	if (files->code)
 		elf->plt = plt_of(files->code);
 	if (files->code && !files->dwarf)
@@ -98,7 +110,7 @@ static void load_elf_names(struct binary *binary, const struct resolution *looku
 		    elf_symbols_size(files->code, SHT_DYNSYM) >
 	    LARGE_TABLE)
 		for (size_t i = 0; i < count; i++)
-			if (address_of(binary, lookups[i].position, &address))
+			if (address_of(binary, key_of_item(items, i, item_size), &address))
 				symbol_table_want(&elf->table, address);
 	fill_symbol_table(binary);
 }
@@ -107,7 +119,7 @@ static void load_elf_names(struct binary *binary, const struct resolution *looku
 struct awaited_name {
 	struct resolution *first, *end;
 	uint32_t id;
-	bool is_stub;
+	enum name_use use;
 };
 
 /* One call of binary_resolve(). */
@@ -117,37 +129,27 @@ struct request {
 	size_t count;
 	unsigned detail, jobs;
 	VECTOR(struct awaited_name) awaited;
-	/* Neighbouring addresses mostly lie in one function. */
-	struct symbol last_symbol;
-	const char *last_shown_name;
 };
 
-static void put_symbol(struct resolution *lookup, const char *shown_name, struct symbol symbol)
-{
-	lookup->symbol = shown_name;
-	lookup->linkage_name = symbol.name;
-	lookup->symbol_start = symbol.start;
-	lookup->symbol_size = symbol.size;
-}
-
 static void set_symbol(struct request *request, struct resolution *lookup, struct symbol symbol,
-		       bool is_stub)
+		       enum name_use use)
 {
 	if (!symbol.name)
 		return;
-	put_symbol(lookup, symbol.name, symbol);
+	lookup->symbol = lookup->linkage_name = symbol.name;
+	lookup->symbol_start = symbol.start;
+	lookup->symbol_size = symbol.size;
 
 	struct awaited_name *last = request->awaited.count ? &VECTOR_LAST(&request->awaited) : NULL;
 
 	if (last && last->end == lookup && last->first->symbol == symbol.name &&
-	    last->is_stub == is_stub)
+	    last->first->symbol_start == symbol.start && last->use == use)
 		last->end++;
-	else if (is_stub || may_be_mangled(symbol.name))
+	else if (use != NAME_BY_ITSELF || may_be_mangled(symbol.name))
 		VECTOR_PUSH(&request->awaited,
 			    { lookup, lookup + 1,
-			      readable_names_ask(&request->binary->readable_names, symbol.name,
-						 is_stub),
-			      is_stub });
+			      readable_names_ask(&request->binary->readable_names, symbol, use),
+			      use });
 }
 
 static void make_names_readable(struct request *request)
@@ -160,31 +162,11 @@ static void make_names_readable(struct request *request)
 
 		for (struct resolution *lookup = run->first; lookup < run->end; lookup++) {
 			lookup->symbol = readable;
-			if (run->is_stub)
+			if (run->use == NAME_OF_STUB)
 				lookup->linkage_name = readable;
 		}
 	}
 	vector_free(&request->awaited);
-}
-
-/* NULL if the symbol is shown by its own name. */
-static const char *shown_name(struct request *request, struct symbol symbol)
-{
-	struct binary *binary = request->binary;
-
-	if (symbol.name != request->last_symbol.name ||
-	    symbol.start != request->last_symbol.start) {
-		struct alias_rules rules = { !binary->readable_names.no_demangle,
-					     binary->elf.linker_folds };
-		AUTO_OUTPUT struct output name = { 0 };
-
-		request->last_symbol = symbol;
-		request->last_shown_name =
-			write_shown_name(&name, &binary->elf.table, symbol, rules)
-				? arena_string(&binary->readable_names.text, name.bytes, name.size)
-				: NULL;
-	}
-	return request->last_shown_name;
 }
 
 static void name_in_elf(struct request *request, struct resolution *lookup)
@@ -193,7 +175,7 @@ static void name_in_elf(struct request *request, struct resolution *lookup)
 	struct symbol stub = plt_find(&elf->plt, &elf->table, lookup->address);
 
 	if (stub.name) {
-		set_symbol(request, lookup, stub, true);
+		set_symbol(request, lookup, stub, NAME_OF_STUB);
 		return;
 	}
 	if (!symbol_table_covers(&elf->table, lookup->address)) {
@@ -202,15 +184,12 @@ static void name_in_elf(struct request *request, struct resolution *lookup)
 	}
 
 	struct symbol symbol = symbol_table_find(&elf->table, lookup->address);
-	const char *shown = symbol.name ? shown_name(request, symbol) : NULL;
 
-	if (shown)
-		put_symbol(lookup, shown, symbol);
+	if (symbol.name)
+		set_symbol(request, lookup, symbol, NAME_IN_TABLE);
 	else
-		set_symbol(request, lookup,
-			   symbol.name ? symbol
-				       : go_table_find(&request->binary->go, lookup->address),
-			   false);
+		set_symbol(request, lookup, go_table_find(&request->binary->go, lookup->address),
+			   NAME_BY_ITSELF);
 }
 
 static struct symbol function_in_unwind_table(struct binary *binary, uint64_t address)
@@ -312,7 +291,7 @@ static void resolve_in_elf(struct request *request)
 {
 	struct resolution *lookups = request->lookups;
 
-	load_elf_names(request->binary, lookups, request->count);
+	load_elf_names(request->binary, lookups, request->count, sizeof(*lookups));
 	for (size_t i = 0; i < request->count; i++)
 		if (address_of(request->binary, lookups[i].position, &lookups[i].address))
 			name_in_elf(request, &lookups[i]);
@@ -344,7 +323,8 @@ static void resolve_in_jit(struct request *request)
 
 	for (size_t i = 0; i < request->count; i++)
 		set_symbol(request, &lookups[i],
-			   jit_find(&binary->jit, lookups[i].position, &lookups[i].address), false);
+			   jit_find(&binary->jit, lookups[i].position, &lookups[i].address),
+			   NAME_BY_ITSELF);
 	make_names_readable(request);
 	for (size_t i = 0; i < request->count && request->detail & RESOLVE_LINES; i++)
 		add_jit_frame(binary, &lookups[i]);
@@ -365,7 +345,7 @@ static void resolve_in_kernel(struct request *request)
 		if (binary->kernel_list)
 			symbol = kernel_list_find(binary->kernel_list, module, lookup->position,
 						  &finder);
-		set_symbol(request, lookup, symbol, false);
+		set_symbol(request, lookup, symbol, NAME_BY_ITSELF);
 	}
 	make_names_readable(request);
 }
@@ -392,9 +372,26 @@ static void resolve_in_recording(struct request *request)
 		lookup->address = address;
 		lookup->label = NULL;
 		set_symbol(request, lookup,
-			   (struct symbol){ found->name, found->start, found->size }, false);
+			   (struct symbol){ found->name, found->start, found->size },
+			   NAME_BY_ITSELF);
 	}
 	make_names_readable(request);
+}
+
+static bool is_named_by_kernel(const struct binary *binary)
+{
+	return binary->kernel_list || binary->identity.kind == BINARY_KERNEL_CODE;
+}
+
+void binary_expect(struct binary *binary, const void *items, size_t count, size_t item_size)
+{
+	LOCK_SCOPE(&binary->lock);
+
+	if (binary->identity.kind == BINARY_JIT)
+		return;
+	binary_find_files(binary);
+	if (!is_named_by_kernel(binary))
+		load_elf_names(binary, items, count, item_size);
 }
 
 void binary_resolve(struct binary *binary, struct resolution *lookups, size_t count,
@@ -410,7 +407,7 @@ void binary_resolve(struct binary *binary, struct resolution *lookups, size_t co
 		return;
 	}
 	binary_find_files(binary);
-	if (binary->kernel_list || binary->identity.kind == BINARY_KERNEL_CODE)
+	if (is_named_by_kernel(binary))
 		resolve_in_kernel(&request);
 	else
 		resolve_in_elf(&request);

@@ -34,8 +34,9 @@ struct lookup {
 	struct recorded_binary *binary; /* NULL for those in none */
 	struct name_request *requests;
 	size_t count;
-	VECTOR(struct resolution) resolutions; /* one for each position */
 };
+
+typedef VECTOR(struct resolution) resolutions;
 
 struct lookups {
 	struct namer *namer;
@@ -49,22 +50,27 @@ unsigned resolve_detail_for(unsigned detail)
 	       (detail & DETAIL_LINES ? RESOLVE_LINES : 0);
 }
 
-static void resolve(const struct namer *namer, struct lookup *lookup)
+/* Resolves the first `most` positions. Returns how many of the requests have those. */
+static size_t resolve(const struct namer *namer, struct lookup lookup, size_t most,
+		      resolutions *found)
 {
-	const struct name_request *requests = lookup->requests;
+	size_t count = 0;
 
-	sort_by_key(lookup->requests, lookup->count, sizeof(*requests));
-	VECTOR_RESERVE(&lookup->resolutions, lookup->count);
-	for (uint32_t i = 0; i < lookup->count; i++) {
-		uint64_t position = requests[i].location.position;
+	found->count = 0;
+	VECTOR_RESERVE(found, MIN(lookup.count, most));
+	for (; count < lookup.count; count++) {
+		uint64_t position = lookup.requests[count].location.position;
 
-		if (!i || position != requests[i - 1].location.position)
-			VECTOR_PUSH(&lookup->resolutions, { .position = position });
+		if (count && position == lookup.requests[count - 1].location.position)
+			continue;
+		if (found->count == most)
+			break;
+		VECTOR_PUSH(found, { .position = position });
 	}
-	if (lookup->binary)
-		binary_resolve(lookup->binary->binary, lookup->resolutions.items,
-			       lookup->resolutions.count,
+	if (lookup.binary)
+		binary_resolve(lookup.binary->binary, found->items, found->count,
 			       resolve_detail_for(namer->profile->detail), namer->jobs);
+	return count;
 }
 
 static struct profile_frame bare_frame(struct location location)
@@ -182,18 +188,23 @@ static bool look_alike(const struct profile *profile, const struct resolution *a
 			  !a->frame_count && !b->frame_count);
 }
 
-static void answer(struct namer *namer, const struct lookup *lookup)
+/* Answers the first `count` requests. */
+static void answer(struct namer *namer, const struct lookup *lookup, size_t count,
+		   const resolutions *found)
 {
 	struct last_function last[REMEMBERED_DEPTHS] = { 0 };
-	const struct resolution *resolution = lookup->resolutions.items;
+	const struct resolution *resolution = found->items;
 	location_name name = 0;
 
 	if (lookup->binary && !lookup->binary->resolved)
 		add_binary(namer->profile, lookup->binary);
-	for (size_t i = 0; i < lookup->count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		const struct name_request *request = &lookup->requests[i];
 		const struct resolution *previous = resolution;
+		const struct resolution *later = MIN(resolution + LOOK_AHEAD, &VECTOR_LAST(found));
 
+		__builtin_prefetch(later->symbol);
+		__builtin_prefetch(later->linkage_name);
 		resolution += resolution->position != request->location.position;
 		if (!i || request->location.kind != request[-1].location.kind ||
 		    !look_alike(namer->profile, previous, resolution)) {
@@ -210,14 +221,29 @@ static void answer(struct namer *namer, const struct lookup *lookup)
 
 static void name_binary(void *context, size_t index, UNUSED unsigned worker)
 {
+	/* So many positions at a time stay in the cache. DWARF is quicker to search for all at
+	 * once. */
+	enum {
+		POSITIONS_AT_ONCE = 8192
+	};
 	struct lookups *lookups = context;
-	struct lookup *lookup = &lookups->list.items[index];
+	struct namer *namer = lookups->namer;
+	struct lookup left = lookups->list.items[index];
+	size_t most = resolve_detail_for(namer->profile->detail) ? SIZE_MAX : POSITIONS_AT_ONCE;
+	AUTO_VECTOR resolutions found = { 0 };
 
-	resolve(lookups->namer, lookup);
+	sort_by_key(left.requests, left.count, sizeof(*left.requests));
+	if (left.binary)
+		binary_expect(left.binary->binary, left.requests, left.count,
+			      sizeof(*left.requests));
+	while (left.count) {
+		size_t count = resolve(namer, left, most, &found);
 
-	LOCK_SCOPE(&lookups->lock);
-	answer(lookups->namer, lookup);
-	vector_free(&lookup->resolutions);
+		LOCK_SCOPE(&lookups->lock);
+		answer(namer, &left, count, &found);
+		left.requests += count;
+		left.count -= count;
+	}
 }
 
 /* The longest first, so that no thread is left with it at the end. Any kernel has many symbols. */
