@@ -58,17 +58,7 @@ ALWAYS_INLINE bool range_has(const struct recent_range *range, const struct spac
 	return range->space == space && address >= range->hit.start && address < range->hit.end;
 }
 
-static inline struct recent_range find_range(const struct space *space, uint64_t address)
-{
-	struct recent_range range = { space, space_find(space, address) };
-	const struct mapping *mapping = range.hit.mapping;
-
-	if (mapping && mapping->binary)
-		binary_preload(mapping->binary);
-	range.needs_place = mapping && (mapping->may_be_jit || mapping->is_jit) &&
-			    !generated_is_fixed(space, range.hit);
-	return range;
-}
+struct recent_range find_range(const struct space *space, uint64_t address);
 
 /* By its megabyte first; by its page where several mappings share that. */
 ALWAYS_INLINE const struct recent_range *locate_range(struct locator *locator,
@@ -128,19 +118,11 @@ ALWAYS_INLINE struct location locate(struct locator *locator, struct scope *scop
 	return location;
 }
 
-__attribute__((noinline, unused)) static void remember_caller(struct locator *locator,
-							      struct recent_caller *known,
-							      struct scope own, uint64_t time,
-							      struct chain_frame frame)
-{
-	struct location location = locate(locator, &own, time, frame);
+/* Fills in an entry of the cache of callers. */
+void remember_caller(struct locator *locator, struct recent_caller *known, struct scope own,
+		     uint64_t time, struct chain_frame frame);
 
-	known->location = SET_ADD(&locator->locations, &location);
-	known->from = own.from;
-	known->until = own.until;
-}
-
-/* The same, but returns the location's index. */
+/* As locate(), but returns the location's index. */
 ALWAYS_INLINE location_id locate_caller(struct locator *locator, struct scope *scope, uint64_t time,
 					struct chain_frame frame)
 {
