@@ -181,43 +181,58 @@ void sort_by_key(void *items, size_t count, size_t item_size)
 }
 
 struct merge_sort {
-	char *items;
+	char *items, *spare;
 	size_t count, size;
 	int (*compare)(const void *, const void *, void *);
 	void *context;
 };
 
+static void merge_sort(struct merge_sort whole);
+
 static void sort_half(void *context, size_t index, UNUSED size_t end)
 {
-	const struct merge_sort *whole = context;
-	size_t half = whole->count / 2;
+	struct merge_sort half = *(const struct merge_sort *)context;
+	size_t first = index * (half.count / 2);
 
-	sort_on_threads(whole->items + index * half * whole->size,
-			index ? whole->count - half : half, whole->size, whole->compare,
-			whole->context);
+	half.items += first * half.size;
+	half.spare += first * half.size;
+	half.count = index ? half.count - first : half.count / 2;
+	merge_sort(half);
+}
+
+static void merge_sort(struct merge_sort whole)
+{
+	if (whole.count < 2)
+		return;
+	if (whole.count < ITEMS_WORTH_SPLITTING) {
+		sort_half(&whole, 0, 1);
+		sort_half(&whole, 1, 2);
+	} else {
+		parallel_ranges(2, 1, sort_half, &whole);
+	}
+
+	size_t size = whole.size, half = whole.count / 2 * size;
+	const char *right = whole.items + half, *end = whole.items + whole.count * size;
+
+	if (whole.compare(right - size, right, whole.context) <= 0)
+		return;
+
+	const char *left = memcpy(whole.spare, whole.items, half);
+
+	for (char *to = whole.items; left < whole.spare + half; to += size) {
+		const char **next = right < end && whole.compare(right, left, whole.context) < 0
+					    ? &right
+					    : &left;
+
+		memcpy(to, *next, size);
+		*next += size;
+	}
 }
 
 void sort_on_threads(void *items, size_t count, size_t item_size,
 		     int (*compare)(const void *, const void *, void *), void *context)
 {
-	if (count < ITEMS_WORTH_SPLITTING) {
-		if (count)
-			qsort_r(items, count, item_size, compare, context);
-		return;
-	}
-	parallel_ranges(2, 1, sort_half,
-			&(struct merge_sort){ items, count, item_size, compare, context });
+	AUTO_FREE char *spare = xreallocarray(NULL, count, item_size);
 
-	size_t half = count / 2 * item_size;
-	AUTO_FREE char *copy = xmemdup(items, half);
-	const char *left = copy, *right = (char *)items + half,
-		   *end = (char *)items + count * item_size;
-
-	for (char *to = items; left < copy + half; to += item_size) {
-		const char **next =
-			right < end && compare(right, left, context) < 0 ? &right : &left;
-
-		memcpy(to, *next, item_size);
-		*next += item_size;
-	}
+	merge_sort((struct merge_sort){ items, spare, count, item_size, compare, context });
 }

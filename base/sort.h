@@ -10,7 +10,8 @@ void sort_by_key(void *items, size_t count, size_t item_size);
 #define VECTOR_SORT_BY_KEY(vector)                                                                 \
 	sort_by_key((vector)->items, (vector)->count, sizeof(*(vector)->items))
 
-/* As qsort_r(), for many items. Several threads call `compare` at once. */
+/* As qsort_r(), but stable, and quick if items are nearly in order. Threads call `compare` at once.
+ */
 void sort_on_threads(void *items, size_t count, size_t item_size,
 		     int (*compare)(const void *, const void *, void *), void *context);
 #define VECTOR_SORT_ON_THREADS(vector, compare, context)                                           \

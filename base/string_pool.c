@@ -2,6 +2,7 @@
 
 #include <endian.h>
 
+#include "base/parallel.h"
 #include "base/sort.h"
 
 ALWAYS_INLINE string_id search(const struct string_pool *pool, const char *text, size_t length,
@@ -78,17 +79,23 @@ static void sort_tie(struct tie tie)
 }
 
 /* Eight bytes at a time, since qsort would compare the long prefixes of names again and again. */
-string_id *string_pool_sort(struct string_pool *pool)
-{
-	size_t count = pool->strings.count;
-	AUTO_FREE struct sorted_string *sorted = xcalloc(count, sizeof(*sorted));
-	AUTO_VECTOR VECTOR(struct tie) ties = { 0 };
-	string_id *moved = xcalloc(count + 1, sizeof(*moved));
+typedef VECTOR(struct tie) tie_list;
 
-	hash_index_free(&pool->strings.index);
-	for (string_id i = 0; i < count; i++)
-		sorted[i] = (struct sorted_string){ 0, pool->strings.items[i], i + 1 };
-	VECTOR_PUSH(&ties, { sorted, sorted + count, 0 });
+/* Ties are broken in rounds. A large one is left for the next, so that threads can share it out. */
+struct tie_breaker {
+	tie_list ties, large;
+	pthread_mutex_t lock;
+};
+
+static void break_tie(void *context, size_t index, UNUSED size_t next)
+{
+	enum {
+		LARGE_TIE = 512
+	};
+	struct tie_breaker *breaker = context;
+	AUTO_VECTOR tie_list ties = { 0 };
+
+	VECTOR_PUSH(&ties, breaker->ties.items[index]);
 	while (ties.count) {
 		struct tie tie = ties.items[--ties.count];
 
@@ -96,12 +103,38 @@ string_id *string_pool_sort(struct string_pool *pool)
 		for (struct sorted_string *first = tie.first, *end; first < tie.end; first = end) {
 			for (end = first + 1; end < tie.end && end->key == first->key;)
 				end++;
-			if (end > first + 1 && first->key & 0xff)
-				VECTOR_PUSH(&ties, { first, end, tie.depth + sizeof(first->key) });
-			else
+
+			struct tie deeper = { first, end, tie.depth + sizeof(first->key) };
+
+			if (end == first + 1 || !(first->key & 0xff)) {
 				for (struct sorted_string *same = first + 1; same < end; same++)
 					same->is_repeat = true;
+			} else if (end - first < LARGE_TIE) {
+				VECTOR_PUSH(&ties, deeper);
+			} else {
+				LOCK_SCOPE(&breaker->lock);
+				VECTOR_PUSH(&breaker->large, deeper);
+			}
 		}
+	}
+}
+
+string_id *string_pool_sort(struct string_pool *pool)
+{
+	size_t count = pool->strings.count;
+	AUTO_FREE struct sorted_string *sorted = xcalloc(count, sizeof(*sorted));
+	struct tie_breaker breaker = { .lock = PTHREAD_MUTEX_INITIALIZER };
+	string_id *moved = xcalloc(count + 1, sizeof(*moved));
+
+	hash_index_free(&pool->strings.index);
+	for (string_id i = 0; i < count; i++)
+		sorted[i] = (struct sorted_string){ 0, pool->strings.items[i], i + 1 };
+	VECTOR_PUSH(&breaker.large, { sorted, sorted + count, 0 });
+	while (breaker.large.count) {
+		breaker.ties = breaker.large;
+		breaker.large = (tie_list){ 0 };
+		parallel_ranges(breaker.ties.count, 1, break_tie, &breaker);
+		vector_free(&breaker.ties);
 	}
 	pool->strings.count = 0;
 	for (string_id i = 0; i < count; i++) {

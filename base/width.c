@@ -69,8 +69,15 @@ size_t bytes_within_width(const char *text, size_t width)
 
 size_t write_fitted(struct output *out, const char *text, size_t width, bool keep_end)
 {
-	size_t used = display_width(text), dots = MIN(width, 3);
+	const char *unusual = skip_printable_ascii(text);
+	size_t plain = (size_t)(unusual - text),
+	       used = plain + (*unusual ? display_width(unusual) : 0);
+	size_t dots = MIN(width, 3);
 
+	if (used <= width && !*unusual) {
+		output_bytes(out, text, plain);
+		return used;
+	}
 	if (used <= width) {
 		escape_plain(out, text);
 		return used;

@@ -1,6 +1,5 @@
 #include "query/histogram.h"
 
-#include "base/sort.h"
 #include "profile/branches.h"
 #include "profile/labels.h"
 #include "query/events.h"
@@ -37,8 +36,7 @@ static string_id add_tuple(struct histogram *histogram, struct key_subject subje
 				     keys->count * sizeof(*items));
 }
 
-static struct typed_value tuple_value(const struct histogram *histogram, string_id tuple,
-				      size_t index)
+struct typed_value tuple_value(const struct histogram *histogram, string_id tuple, size_t index)
 {
 	struct tuple_item item;
 
@@ -224,63 +222,6 @@ static void add_rows(struct histogram *histogram)
 		}
 		row->costs[column] = sum->cost;
 	}
-}
-
-int compare_row_costs(const struct histogram *histogram, const struct self_and_total *a,
-		      const struct self_and_total *b)
-{
-	enum value_kind weight = histogram->options.weight;
-	int order = 0;
-
-	for (size_t i = 0; i < histogram->columns && !order && histogram->options.ranks_by_self;
-	     i++)
-		order = COMPARE(b[i].self.values[weight], a[i].self.values[weight]);
-	for (size_t i = 0; i < histogram->columns && !order; i++)
-		order = COMPARE(b[i].total.values[weight], a[i].total.values[weight])
-				?: COMPARE(b[i].self.values[weight], a[i].self.values[weight]);
-	return order;
-}
-
-/* Most rows tie in their costs and agree in their first keys, so those are passed over quickly. */
-static int compare_keys(const struct histogram *histogram, const struct histogram_row *a,
-			const struct histogram_row *b)
-{
-	const struct key_list *keys = &histogram->options.keys;
-	const struct string_pool *tuples = &histogram->tuples;
-	const char *const halves[2][2] = {
-		{ string_pool_text(tuples, row_context(histogram, a)->tuple),
-		  string_pool_text(tuples, row_context(histogram, b)->tuple) },
-		{ string_pool_text(tuples, a->site), string_pool_text(tuples, b->site) },
-	};
-	const size_t size = sizeof(struct tuple_item);
-	int order = 0;
-
-	for (size_t i = 0; i < keys->count && !order; i++) {
-		const char *const *half = halves[!!(keys->items[i].kind->flags & KEY_OF_FRAME)];
-
-		if (memcmp(half[0] + i * size, half[1] + i * size, size) != 0)
-			order = compare_values(row_value(histogram, a, i),
-					       row_value(histogram, b, i));
-	}
-	return order;
-}
-
-static int compare_rows(const void *left, const void *right, void *context)
-{
-	const struct histogram *histogram = context;
-	const struct histogram_row *a = left, *b = right;
-	const struct row_context *of_a = row_context(histogram, a),
-				 *of_b = row_context(histogram, b);
-	int order = histogram->is_one_table ? 0 : COMPARE(of_a->event, of_b->event);
-
-	order = order ?: compare_row_costs(histogram, a->costs, b->costs);
-	order = order ?: compare_keys(histogram, a, b);
-	return order ?: COMPARE(of_a->state, of_b->state) ?: COMPARE(of_a->event, of_b->event);
-}
-
-void histogram_sort(struct histogram *histogram)
-{
-	VECTOR_SORT_ON_THREADS(&histogram->rows, compare_rows, histogram);
 }
 
 void histogram_build(struct histogram *histogram, const struct profile *profile,

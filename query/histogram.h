@@ -56,6 +56,8 @@ void histogram_build(struct histogram *histogram, const struct profile *profile,
 		     const struct histogram_options *options);
 /* Only needed after a change to `options.ranks_by_self`. */
 void histogram_sort(struct histogram *histogram);
+/* The value of one key in a site or a context's tuple. It has none for a key of the other half. */
+struct typed_value tuple_value(const struct histogram *histogram, string_id tuple, size_t index);
 void histogram_free(struct histogram *histogram);
 
 static inline const struct row_context *row_context(const struct histogram *histogram,

@@ -124,7 +124,7 @@ static bool add_cell_for_people(const struct key_columns *columns, size_t index,
 	const uint64_t second = 1000000000;
 
 	if (key_is(&keys->items[index], "level"))
-		table_add_format(table, "[%c]", level_letter(value.number));
+		table_add_text(table, (char[]){ '[', level_letter(value.number), ']', 0 });
 	else if (value.type == TYPE_TIME && value.number % 1000 == 0)
 		table_add_format(table, "%ju.%06ju", (uintmax_t)(value.number / second),
 				 (uintmax_t)(value.number % second / 1000));

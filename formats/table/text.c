@@ -9,7 +9,7 @@ enum {
 	NARROWEST = 12,
 	/* One huge name should not pad every row: past this, a cell pushes its neighbours along. */
 	WIDEST_PADDING = 160,
-	ROWS_WORTH_THREADS = 1000,
+	ROWS_MEASURED_AT_ONCE = 1000,
 };
 
 struct placed_column {
@@ -57,21 +57,22 @@ void write_coloured(struct output *out, struct text_style style, enum colour col
 	colour_end(out, colour);
 }
 
-static size_t widest_cell(const struct table *table, size_t column)
+static size_t widest_cell(const struct table *table, size_t column, size_t first, size_t end)
 {
 	AUTO_OUTPUT struct output number = { 0 };
+	const char *last_text = NULL;
 	size_t widest = 0;
 
-	for (size_t row = 0; row < table_row_count(table); row++) {
+	for (size_t row = first; row < end; row++) {
 		const struct table_cell *cell = &table_row(table, row)[column];
-		size_t width;
+		size_t width = 0;
 
-		if (cell->kind == CELL_TEXT) {
-			width = display_width(cell->text);
-		} else {
+		if (cell->kind != CELL_TEXT) {
 			number.size = 0;
 			write_cell(&number, cell, table->columns.items[column].flags, true);
 			width = number.size;
+		} else if (cell->text != last_text) {
+			width = display_width(last_text = cell->text);
 		}
 		widest = MAX(widest, width);
 	}
@@ -140,15 +141,25 @@ static void fit_names(struct text_layout *layout, const struct table *whole)
 	}
 	VECTOR_EACH(column, &layout->columns)
 		if (!layout->style.short_names && has_names(whole, column->index))
-			column->width = MAX(column->width, widest_cell(whole, column->index));
+			column->width = MAX(column->width, widest_cell(whole, column->index, 0,
+								       table_row_count(whole)));
 }
 
-static void measure_column(void *context, size_t index, UNUSED unsigned worker)
-{
-	const struct text_layout *layout = context;
-	struct placed_column *column = &layout->columns.items[index];
+struct measuring {
+	struct text_layout *layout;
+	pthread_mutex_t lock;
+};
 
-	column->width = MAX(column->width, widest_cell(layout->table, column->index));
+static void measure_rows(void *context, size_t first, size_t end)
+{
+	struct measuring *measuring = context;
+
+	VECTOR_EACH(column, &measuring->layout->columns) {
+		size_t widest = widest_cell(measuring->layout->table, column->index, first, end);
+
+		LOCK_SCOPE(&measuring->lock);
+		column->width = MAX(column->width, widest);
+	}
 }
 
 void text_layout_init(struct text_layout *layout, const struct table *table,
@@ -173,8 +184,8 @@ void text_layout_init(struct text_layout *layout, const struct table *table,
 		VECTOR_PUSH(&layout->columns, { i, title, joined ? 1 : 2, column->title, right,
 						!right && !(column->flags & COLUMN_WHOLE) });
 	}
-	parallel_for(table_row_count(table) < ROWS_WORTH_THREADS ? 1 : parallel_allowed_jobs(),
-		     layout->columns.count, measure_column, layout);
+	parallel_ranges(table_row_count(table), ROWS_MEASURED_AT_ONCE, measure_rows,
+			&(struct measuring){ layout, PTHREAD_MUTEX_INITIALIZER });
 	if (layout->columns.count)
 		VECTOR_LAST(&layout->columns).gap = 0;
 	if (style.columns && !style.separator) {

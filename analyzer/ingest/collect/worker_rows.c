@@ -58,36 +58,33 @@ static void add_to_totals(struct worker_slice *slice, const struct counted_row *
 		slice->namer->frames.items[leaf].has_symbol ? 0 : row->cost.samples;
 }
 
-/* A slot of a cache of rows by their named leaf and the rest of their key. */
-struct recent_row {
-	uint32_t hash, row_plus_one;
-};
-
 enum {
-	MOST_RECENT_ROWS = 1 << 17,
+	MOST_RECENT_ROWS = 1 << 15,
 	KEY_AFTER_LEAF = offsetof(struct counted_row, cost) - offsetof(struct counted_row, callers)
 };
 
-/*
- * An earlier row that differs only in where in a function it was taken, or else `row` itself. It
- * may miss one, which costs only time.
- */
-static size_t find_equal_row(const struct worker_slice *slice, struct recent_row *recent,
-			     size_t slots, size_t row)
-{
-	const struct counted_row *rows = slice->aggregator->rows.items;
-	const location_name *names = slice->leaf_names.items;
-	uint32_t hash = (uint32_t)(hash_mix(hash_key(&rows[row].callers, KEY_AFTER_LEAF),
-					    (uint64_t)names[row] << 32) >>
-				   32);
-	struct recent_row *slot = &recent[hash & (slots - 1)];
-	size_t other = slot->row_plus_one - 1;
+struct recent_row {
+	uint8_t key_after_leaf[KEY_AFTER_LEAF];
+	location_name leaf;
+	uint32_t merged_plus_one;
+};
 
-	if (slot->hash == hash && slot->row_plus_one && names[other] == names[row] &&
-	    !memcmp(&rows[other].callers, &rows[row].callers, KEY_AFTER_LEAF))
-		return other;
-	*slot = (struct recent_row){ hash, (uint32_t)row + 1 };
-	return row;
+/*
+ * The slice's row for an earlier one that differs only in where in a function it was taken, or else
+ * `next`. It may miss one, which costs only time.
+ */
+static uint32_t merge_row(struct recent_row *recent, size_t slots, const struct counted_row *row,
+			  location_name leaf, uint32_t next)
+{
+	struct recent_row *slot =
+		&recent[(hash_key(&row->callers, KEY_AFTER_LEAF) + leaf) & (slots - 1)];
+
+	if (!slot->merged_plus_one || slot->leaf != leaf ||
+	    memcmp(slot->key_after_leaf, &row->callers, KEY_AFTER_LEAF) != 0) {
+		*slot = (struct recent_row){ .leaf = leaf, next + 1 };
+		memcpy(slot->key_after_leaf, &row->callers, KEY_AFTER_LEAF);
+	}
+	return slot->merged_plus_one - 1;
 }
 
 enum {
@@ -136,10 +133,12 @@ void worker_slice_measure(struct worker_slice *slice)
 				slice->locations.items[aggregator->leaves.items[i]];
 		add_to_totals(slice, row, slice->leaf_names.items[i]);
 
-		size_t equal = lists_samples ? i : find_equal_row(slice, recent, slots, i);
-
-		merged[i] = equal == i ? (uint32_t)size.rows++ : merged[equal];
-		if (equal == i) {
+		merged[i] = lists_samples
+				    ? (uint32_t)size.rows
+				    : merge_row(recent, slots, row, slice->leaf_names.items[i],
+						(uint32_t)size.rows);
+		if (merged[i] == size.rows) {
+			size.rows++;
 			size.stacks += frames_in(slice->namer, slice->leaf_names.items[i]);
 			size.endings += row->end != STACK_NOT_WALKED;
 		}
