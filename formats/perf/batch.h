@@ -83,6 +83,12 @@ struct perf_batch {
 	} recent_ids[64];
 
 	struct chunk *chunk;
+	/* Where a segment's chunk is from; see set_aside.h. */
+	struct batch_origin {
+		const struct chunk_source *file;
+		uint64_t offset;
+		uint64_t size, hash; /* once it has been set aside */
+	} origin;
 	struct output trimmed;
 	struct arena copies; /* of what is not in the chunk */
 	size_t copied_bytes;

@@ -60,6 +60,7 @@ void segment_read(struct segment *segment, const struct chunk_source *file, stru
 				   LARGEST_OVERHANG),
 			       LARGEST_OVERHANG };
 
+	batch->origin = (struct batch_origin){ file, origin };
 	for (size_t i = 0; i < COUNT_OF(overhangs) && window.pos < limit; i++) {
 		read_up_to(chunk, file, origin, size + overhangs[i]);
 		window.end = chunk->bytes + chunk->size;

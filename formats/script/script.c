@@ -5,9 +5,9 @@
 #include "profile/labels.h"
 
 enum {
-	/* Either makes a few hundred kilobytes of text, which stay in the cache until written. */
-	CHAINS_PER_PART = 256,
-	LINES_PER_PART = 2048,
+	BYTES_PER_PART = 256 << 10, /* which stay in the cache until they are written */
+	BYTES_BESIDE_FRAMES = 128,
+	SAMPLES_TO_MEASURE = 64,
 	GROUP_SIZE = 128,
 };
 
@@ -294,17 +294,32 @@ struct error *script_prepare(struct script *script, const struct profile *profil
 	return script->payloads ? payloads_prepare(script->payloads, profile) : NULL;
 }
 
+/* Stacks differ a hundredfold in the size of their text, so some samples are measured. */
+static size_t samples_per_part(const struct window *window)
+{
+	size_t count = window->profile->samples.count, bytes = 0;
+	AUTO_VECTOR frame_list frames = { 0 };
+
+	for (size_t i = 0; i < SAMPLES_TO_MEASURE; i++) {
+		struct script_sample sample = sample_at(window, count * i / SAMPLES_TO_MEASURE);
+
+		frames.count = 0;
+		add_frames(&frames, &sample);
+		sample.frames = frames.items;
+		bytes += BYTES_BESIDE_FRAMES + frames_size(&sample);
+	}
+	return MAX((size_t)BYTES_PER_PART * SAMPLES_TO_MEASURE / bytes, 1);
+}
+
 void script_write(struct script *script, struct output *out, const struct profile *profile)
 {
-	struct window window = { script, profile, LINES_PER_PART };
+	struct window window = { script, profile };
 
 	if (!script->options.csv)
 		render_new_names(script, profile);
-	VECTOR_EACH(style, &script->styles) {
+	VECTOR_EACH(style, &script->styles)
 		render_new_pieces(script, style, profile);
-		if (style->chains)
-			window.part_size = CHAINS_PER_PART;
-	}
+	window.part_size = samples_per_part(&window);
 	memset(output_reserve(&script->pieces, PIECE_SLACK), 0, PIECE_SLACK);
 	if (!script->has_begun)
 		script->first_time = script->last_time = profile->samples.items[0].time;

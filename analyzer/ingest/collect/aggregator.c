@@ -178,8 +178,8 @@ static void take_off_cpu_fields(const struct aggregator *aggregator, struct pars
  */
 
 /* Returns false for a sample that is malformed. */
-ALWAYS_INLINE bool parse_sample(struct aggregator *aggregator, struct parsed_sample *sample,
-				bool is_plain)
+ALWAYS_INLINE bool parse_sample(struct aggregator *aggregator, const struct job *job,
+				struct parsed_sample *sample, bool is_plain)
 {
 	const struct sample_run *run = sample->run;
 	struct perf_sample *fields = &sample->fields;
@@ -190,9 +190,10 @@ ALWAYS_INLINE bool parse_sample(struct aggregator *aggregator, struct parsed_sam
 	else
 		verdict = perf_parse_sample(run->record, run->event, fields, &sample->extras);
 	if (UNLIKELY(!sample_is_usable(verdict))) {
-		count_bad(verdict == SAMPLE_BAD_CHAIN ? &aggregator->bad_chains
-						      : &aggregator->short_samples,
-			  run);
+		if (!job->from)
+			count_bad(verdict == SAMPLE_BAD_CHAIN ? &aggregator->bad_chains
+							      : &aggregator->short_samples,
+				  run);
 		return false;
 	}
 	if (UNLIKELY(fields->time >= TIME_FIRST_FAKE))
@@ -318,7 +319,7 @@ ALWAYS_INLINE void count_sample(struct aggregator *aggregator, const struct job 
 	const struct counting_rules *rules = aggregator->rules;
 	const struct sample_run *run = sample->run;
 
-	if (!parse_sample(aggregator, sample, is_plain))
+	if (!parse_sample(aggregator, job, sample, is_plain))
 		return;
 
 	const struct sample_weight own = { sample->fields.period, run->event->index, true };
@@ -337,7 +338,8 @@ ALWAYS_INLINE void count_sample(struct aggregator *aggregator, const struct job 
 		if (weight++->is_last)
 			return;
 	if (!is_plain &&
-	    (!time_ranges_have(&rules->times, sample->fields.time) ||
+	    (sample->fields.time < job->from || sample->fields.time > job->until - 1 ||
+	     !time_ranges_have(&rules->times, sample->fields.time) ||
 	     (rules->cpus.count && !number_list_has(&rules->cpus, sample->fields.cpu))))
 		return;
 

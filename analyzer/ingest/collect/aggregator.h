@@ -60,6 +60,7 @@ struct job {
 	uint32_t number;
 	uint32_t wave; /* from 1; the history stays as it is during one */
 	const char *architecture;
+	uint64_t from, until; /* the slice of time that is counted; 0 for no bound */
 };
 
 enum {

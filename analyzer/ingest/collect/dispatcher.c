@@ -1,10 +1,12 @@
 #include "analyzer/ingest/collect/dispatcher.h"
 
 #include "base/parallel.h"
+#include "formats/perf/set_aside.h"
 
 /* More are held only in a file without rounds, or with those of a very large machine. */
 enum {
 	MOST_HELD_BYTES = 32 << 20,
+	MOST_HELD_FOR_LISTING = 24 << 20,
 	HELD_FOR_EACH_FILE = CHUNK_SIZE
 };
 
@@ -14,9 +16,11 @@ void dispatcher_free(struct dispatcher *dispatcher)
 
 	for (size_t i = 0; i < COUNT_OF(lists); i++) {
 		VECTOR_EACH(job, lists[i])
-			perf_reader_release(dispatcher->reader, job->batch);
+			if (!job->until)
+				perf_reader_release(dispatcher->reader, job->batch);
 		vector_free(lists[i]);
 	}
+	vector_free(&dispatcher->to_set_aside);
 	perf_reader_close(TAKE(dispatcher->reader));
 }
 
@@ -69,6 +73,11 @@ static void hold_incoming(struct dispatcher *dispatcher)
 	dispatcher->incoming.count = 0;
 }
 
+static uint64_t history_known_until(const struct dispatcher *dispatcher)
+{
+	return dispatcher->has_prescanned ? UINT64_MAX : dispatcher->watermark;
+}
+
 /* Releases the held jobs that end by the watermark. Returns the weight of the others. */
 static size_t release_jobs(struct dispatcher *dispatcher, uint64_t watermark)
 {
@@ -87,17 +96,54 @@ static size_t release_jobs(struct dispatcher *dispatcher, uint64_t watermark)
 	return weight;
 }
 
-static struct error *update_history(struct dispatcher *dispatcher)
+struct wave {
+	struct dispatcher *dispatcher;
+	const struct counting_rules *rules;
+	struct aggregator **aggregators;
+	uint64_t most_bytes, bytes_done;
+	struct error *error, *count_error;
+	pthread_mutex_t lock;
+	size_t claimed; /* the ready jobs before this index */
+};
+
+/* For a listing. Sets aside what is too much to hold, and returns the weight of what cannot be. */
+static size_t release_jobs_by_time(struct wave *wave)
 {
+	struct dispatcher *dispatcher = wave->dispatcher;
+	struct slice_end end = end_of_slice(&dispatcher->held, wave->most_bytes - wave->bytes_done);
+	size_t weight = 0, needed = 0;
+
+	history_advance(dispatcher->history, history_known_until(dispatcher));
+	dispatcher->has_backlog = end.time < dispatcher->watermark;
+	if (!dispatcher->has_backlog)
+		end = (struct slice_end){ dispatcher->watermark };
+	wave->bytes_done += release_slice(&dispatcher->held, &dispatcher->ready, end);
+	VECTOR_EACH(job, &dispatcher->held) {
+		if (job->from || !job->batch->chunk)
+			continue;
+		weight += batch_weight(job->batch);
+		if (!batch_can_be_set_aside(job->batch))
+			needed += batch_weight(job->batch);
+		else if (weight > MOST_HELD_FOR_LISTING)
+			VECTOR_PUSH(&dispatcher->to_set_aside, job->batch);
+	}
+	return needed;
+}
+
+static struct error *update_history(struct wave *wave)
+{
+	struct dispatcher *dispatcher = wave->dispatcher;
 	const struct perf_files *files = perf_reader_files(dispatcher->reader);
+	size_t most_held = files->input.seekable
+				   ? MOST_HELD_BYTES + HELD_FOR_EACH_FILE * files->files.count
+				   : SIZE_MAX;
 
 	hold_incoming(dispatcher);
-
-	size_t held = release_jobs(dispatcher,
-				   dispatcher->has_prescanned ? UINT64_MAX : dispatcher->watermark);
-
-	if (files->input.seekable &&
-	    held > MOST_HELD_BYTES + HELD_FOR_EACH_FILE * files->files.count) {
+	dispatcher->has_backlog = false;
+	if (dispatcher->goes_by_time) {
+		/* Counted samples then wait in place of the batches, which may be far larger. */
+		dispatcher->goes_by_time = release_jobs_by_time(wave) <= most_held;
+	} else if (release_jobs(dispatcher, history_known_until(dispatcher)) > most_held) {
 		AUTO(perf_facts_free) struct perf_facts facts = { 0 };
 
 		TRY(dispatcher_prescan(dispatcher, &facts));
@@ -122,6 +168,8 @@ static struct error *take_wave(struct dispatcher *dispatcher, uint64_t most_byte
 	const struct perf_files *files = perf_reader_files(reader);
 
 	dispatcher->incoming_bytes = 0;
+	if (dispatcher->has_backlog)
+		return NULL;
 	for (size_t weight = 0;
 	     weight < perf_reader_wave_weight(reader) && dispatcher->incoming_bytes < most_bytes;) {
 		struct perf_batch *batch;
@@ -140,16 +188,6 @@ static struct error *take_wave(struct dispatcher *dispatcher, uint64_t most_byte
 	return NULL;
 }
 
-struct wave {
-	struct dispatcher *dispatcher;
-	const struct counting_rules *rules;
-	struct aggregator **aggregators;
-	uint64_t most_bytes;
-	struct error *error;
-	pthread_mutex_t lock;
-	size_t claimed; /* the ready jobs before this index */
-};
-
 /* Index 0 runs on the calling thread, so the history and zstd's window stay in one cache. */
 static void update_and_read_ahead(void *context, size_t index, UNUSED unsigned worker)
 {
@@ -158,7 +196,7 @@ static void update_and_read_ahead(void *context, size_t index, UNUSED unsigned w
 	if (index)
 		perf_reader_read_ahead(wave->dispatcher->reader);
 	else
-		wave->error = update_history(wave->dispatcher);
+		wave->error = update_history(wave);
 }
 
 /* A batch is counted by the thread that read it if possible, since its bytes are in that cache. */
@@ -187,16 +225,27 @@ static void count_and_take_next(void *context, size_t index, unsigned worker)
 		return;
 	}
 
+	if (index > wave->dispatcher->ready.count)
+		return batch_set_aside(wave->dispatcher->to_set_aside
+					       .items[index - 1 - wave->dispatcher->ready.count]);
+
 	const struct job *job = claim_job(wave);
 	const struct batch_consumer *consumer = &wave->dispatcher->consumer;
+	struct error *error = batch_take_up(job->batch);
 
 	if (!wave->aggregators[worker])
 		wave->aggregators[worker] = aggregator_create(wave->rules);
-	if (consumer->take_job)
+	if (error) {
+		LOCK_SCOPE(&wave->lock);
+		error_free(wave->count_error);
+		wave->count_error = error;
+	} else if (consumer->take_job) {
 		consumer->take_job(consumer->context, job, worker);
-	else
+	} else {
 		aggregator_take(wave->aggregators[worker], job);
-	perf_reader_release(wave->dispatcher->reader, job->batch);
+	}
+	if (!job->until)
+		perf_reader_release(wave->dispatcher->reader, job->batch);
 }
 
 struct error *dispatcher_run(struct dispatcher *dispatcher, const struct counting_rules *rules,
@@ -205,14 +254,18 @@ struct error *dispatcher_run(struct dispatcher *dispatcher, const struct countin
 	struct wave wave = { dispatcher, rules, aggregators, most_bytes };
 	unsigned jobs = dispatcher->request->jobs;
 
-	for (uint64_t done = 0; done < most_bytes && !dispatcher->has_ended;) {
-		done += dispatcher->incoming_bytes;
-		dispatcher->has_ended = dispatcher->has_read_all;
-		parallel_for(jobs, dispatcher->has_ended ? 1 : 2, update_and_read_ahead, &wave);
+	while (wave.bytes_done < most_bytes && !dispatcher->has_ended) {
+		if (!dispatcher->goes_by_time)
+			wave.bytes_done += dispatcher->incoming_bytes;
+		parallel_for(jobs, dispatcher->has_read_all ? 1 : 2, update_and_read_ahead, &wave);
 		TRY(wave.error);
-		parallel_for(jobs, 1 + dispatcher->ready.count, count_and_take_next, &wave);
-		dispatcher->ready.count = wave.claimed = 0;
-		TRY(wave.error);
+		dispatcher->has_ended = dispatcher->has_read_all && !dispatcher->has_backlog;
+		parallel_for(jobs, 1 + dispatcher->ready.count + dispatcher->to_set_aside.count,
+			     count_and_take_next, &wave);
+		dispatcher->ready.count = dispatcher->to_set_aside.count = wave.claimed = 0;
+		if (wave.count_error)
+			error_free(wave.error);
+		TRY(wave.count_error ?: wave.error);
 	}
 	return NULL;
 }
@@ -221,7 +274,9 @@ uint64_t dispatcher_dispatched_until(const struct dispatcher *dispatcher)
 {
 	uint64_t until = dispatcher->watermark;
 
+	if (dispatcher->goes_by_time)
+		return UINT64_MAX;
 	VECTOR_EACH(job, &dispatcher->held)
-		until = MIN(until, job->batch->earliest);
+		until = MIN(until, job_start(job));
 	return until;
 }

@@ -4,11 +4,12 @@
  *  1. One thread adds the wave's side records to the history, while the others read ahead.
  *  2. The history is frozen, and all threads count the batches that it is now complete for. One of
  *     them first takes the next wave from the reader, which for a pipe or zstd is most of the work.
- * A batch with samples past the watermark is held for a later wave.
+ * A batch with samples past the watermark is held for a later wave. For a listing, the samples are
+ * counted in the order of time instead (time_slices.h).
  */
 #pragma once
 
-#include "analyzer/ingest/collect/aggregator.h"
+#include "analyzer/ingest/collect/time_slices.h"
 
 /* For a pass, which looks at the batches itself. All zeros is none. */
 struct batch_consumer {
@@ -19,8 +20,6 @@ struct batch_consumer {
 	void *context;
 };
 
-typedef VECTOR(struct job) job_list;
-
 struct dispatcher {
 	const char *path;
 	const struct load_request *request;
@@ -29,11 +28,15 @@ struct dispatcher {
 	struct attribute_plan *attributes; /* or NULL */
 	struct batch_consumer consumer;
 
+	bool goes_by_time;
+
 	job_list incoming, held, ready;
+	VECTOR(struct perf_batch *) to_set_aside; /* of those held */
 	uint64_t incoming_bytes;
 	uint32_t batches_read, waves;
 	uint64_t last_turn; /* of the records that the history has had */
 	uint64_t watermark;
+	bool has_backlog; /* more could be counted already, so nothing is read */
 	bool has_prescanned, has_read_all, has_ended;
 };
 
@@ -53,5 +56,5 @@ MUST_USE struct error *dispatcher_run(struct dispatcher *dispatcher,
  */
 MUST_USE struct error *dispatcher_prescan(struct dispatcher *dispatcher, struct perf_facts *facts);
 
-/* Every sample before this time has been counted. */
+/* The counted samples before this time come before all that have not been counted. */
 uint64_t dispatcher_dispatched_until(const struct dispatcher *dispatcher);
