@@ -1,6 +1,7 @@
 """Where `annotate` gets code: real programs against objdump and perf, JITs, and the kernel."""
 
 import os
+import random
 import re
 import shutil
 import struct
@@ -120,6 +121,21 @@ def test_the_extensions_of_risc_v_are_decoded(perfmill, compile_program):
     write_hits(perfmill, binary, [("work", 0, 1)], arch="riscv64")
     texts = instructions(perfmill.csv("annotate", "work")).values()
     assert {"andn", "sh2add"} <= {text.split()[0] for text in texts}
+
+
+@pytest.mark.parametrize("jobs", [1, 4])
+def test_lines_from_the_middle_of_a_long_line_table(perfmill, compile_program, jobs):
+    """Such a table is indexed in pieces, and searched on a thread of its own."""
+    chance, source, lines = random.Random(1), [".file 1 \"long.c\""], {}
+    for name, size in [("before", 30_000), ("work", 4000), ("after", 4000)]:
+        lines[name] = [chance.randrange(1, 5000) for _ in range(size)]
+        source += [f".globl {name}; .type {name}, @function; {name}:",
+                   *(f".loc 1 {line} {line % 200}\nnop" for line in lines[name]),
+                   f".size {name}, . - {name}"]
+    binary = compile_program("\n".join(source) + "\n", "-shared", "-nostdlib", suffix=".s")
+    write_hits(perfmill, binary, [("work", 0, 1)])
+    rows = perfmill.csv("annotate", "work", "--jobs", jobs)
+    assert [int(row["line"]) for row in rows] == lines["work"]
 
 
 def test_generated_code_is_that_of_its_time(perfmill, tmp_path):

@@ -110,6 +110,8 @@ def build(compile_program):
 
 @pytest.mark.parametrize("compiler, flags", [
     ("g++", "-gdwarf-5"),
+    ("g++", "-gdwarf-5 -gdwarf64"),
+    ("g++", "-gdwarf-2"),
     ("g++", "-gdwarf-4 -flto -gz"),
     ("g++", "-gdwarf-5 -gsplit-dwarf"),
     ("clang++", "-gdwarf-5 -ffunction-sections"),
@@ -139,6 +141,24 @@ def test_compressed_sections(agrees, build, tmp_path, method):
         pytest.skip(f"objcopy lacks {method}")
     run("objcopy", f"--compress-debug-sections={method}", build("-gdwarf-5"), tmp_path / "packed")
     agrees(tmp_path / "packed", judge=build("-gdwarf-5"))
+
+
+def test_preloading_changes_no_output(perfmill, build, tmp_path):
+    """With more than one job, a second search for the files inflates their sections early."""
+    binary = build("-gdwarf-4", "-flto", "-gz")
+    recording = write_samples(binary, code_addresses(binary), tmp_path / "perf.data")
+    one, *others = (perfmill("fold", "-v", "--jobs", jobs, recording) for jobs in (1, 2, 8))
+    assert "shapes::Counter::add" in one.out
+    assert all((other.out, other.err) == (one.out, one.err) for other in others)
+
+
+def test_a_unit_that_claims_to_be_longer_than_its_section(perfmill, build, tmp_path):
+    binary, section = tmp_path / "damaged", tmp_path / "section"
+    run("objcopy", f"--dump-section=.debug_info={section}", build("-gdwarf-5"), binary)
+    section.write_bytes(b"\0\0\0\x70" + section.read_bytes()[4:2000])
+    run("objcopy", f"--update-section=.debug_info={section}", binary)
+    recording = write_samples(binary, code_addresses(binary), tmp_path / "perf.data")
+    assert functions(perfmill, recording) == functions(perfmill, recording, "--no-inline")
 
 
 def test_entries_that_dwz_moved_to_a_common_file(perfmill, agrees, build, tmp_path):

@@ -64,6 +64,18 @@ def test_a_list_as_people_save_it(perfmill, tmp_path):
         "sys_read"]
 
 
+def test_odd_lines_among_usual_ones(perfmill, tmp_path):
+    forms = ["{:x} T {}", "{:X} t {}", "{:x} T  {}", "{:x}\tT {}", "{:x} T {} ", " {:x} T {}",
+             "0x{:x} T {}"]
+    names = ["_text", *(f"f{i}" for i in range(3 * len(forms)))]
+    addresses = [KERNEL_BASE + 0x10 * i for i in range(len(names))]
+    lines = [forms[0 if i % 3 else i // 3 % len(forms)].format(address, name)
+             for i, (address, name) in enumerate(zip(addresses, names))]
+    lines[5:5] = [f"{KERNEL_BASE >> 32:x}8100004g T no_number", f"{addresses[4]:x} A absolute"]
+    put(tmp_path / "list", "\n".join(lines))
+    assert names_at(perfmill, kernel(), addresses, "--kallsyms", "list") == names
+
+
 def test_a_list_of_zeros_is_refused(perfmill, tmp_path):
     put(tmp_path / "list", "".join("0" * 16 + line[16:] for line in KALLSYMS.splitlines(True)))
     assert names_at(perfmill, kernel(), [KERNEL_BASE + 0x100], "--kallsyms", "list") == [UNKNOWN]
