@@ -27,6 +27,7 @@ ALWAYS_INLINE uint32_t hash_key(const void *key, size_t size)
 {
 	uint64_t hash = hash_seed;
 
+#pragma GCC unroll 16
 	for (size_t at = 0; at < size; at += 8) {
 		uint64_t word = 0;
 
