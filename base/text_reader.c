@@ -16,11 +16,16 @@ struct error *text_reader_peek(struct text_reader *reader, size_t size)
 
 	VECTOR_RESERVE(&reader->text, wanted + 1);
 
-	ssize_t got = input_read(reader->input, reader->text.items + reader->text.count, wanted);
+	char *to = reader->text.items + reader->text.count;
+	ssize_t got = reader->end ? file_read_at(reader->input->descriptor, to,
+						 MIN(wanted, reader->end - reader->offset),
+						 (int64_t)reader->offset)
+				  : input_read(reader->input, to, wanted);
 
 	if (got < 0)
 		return error_errno("cannot read");
 	reader->text.count += (size_t)got;
+	reader->offset += (size_t)got;
 	reader->is_at_end = (size_t)got < wanted;
 	return NULL;
 }

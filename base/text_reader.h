@@ -9,11 +9,21 @@ typedef VECTOR(char) text_buffer;
 /* Set `input`, and perhaps `step`. Leave the rest zero. */
 struct text_reader {
 	struct input *input;
-	size_t step;	   /* how much to read at once; with 0, what stays in the cache */
-	text_buffer text;  /* what has been read and not yet dropped */
-	size_t chunk_size; /* the part of it that was last handed out */
-	bool is_at_end;	   /* of the input */
+	size_t step;	      /* how much to read at once; with 0, what stays in the cache */
+	text_buffer text;     /* what has been read and not yet dropped */
+	size_t chunk_size;    /* the part of it that was last handed out */
+	bool is_at_end;	      /* of the input */
+	uint64_t offset, end; /* of what is still to be read, once it has been moved */
 };
+
+/* Drops what has been read. The text is then from `start` to `end` of a seekable input. */
+static inline void text_reader_move(struct text_reader *reader, uint64_t start, uint64_t end)
+{
+	reader->text.count = reader->chunk_size = 0;
+	reader->is_at_end = false;
+	reader->offset = start;
+	reader->end = end;
+}
 
 /* Before the first chunk: makes `text` at least that long, unless the input is shorter. */
 MUST_USE struct error *text_reader_peek(struct text_reader *reader, size_t size);

@@ -3,6 +3,7 @@
 #include "analyzer/ingest/load/merge_events.h"
 #include "analyzer/ingest/load/merge_problems.h"
 #include "profile/attributes.h"
+#include "profile/copy.h"
 #include "profile/labels.h"
 #include "query/costs.h"
 
@@ -25,32 +26,10 @@ static string_id copy_string(const struct merger *merger, string_id id)
 	return profile_add_string(merger->into, profile_text(merger->from, id));
 }
 
-static function_id copy_function(const struct merger *merger, function_id id)
-{
-	const struct profile *from = merger->from;
-	const struct profile_function *function = &from->functions.items[id];
-
-	return profile_add_function(merger->into, profile_text(from, function->name),
-				    profile_text(from, function->linkage_name),
-				    profile_text(from, function->file), function->line);
-}
-
 static frame_id copy_frame(const struct merger *merger, frame_id id)
 {
-	if (merger->frames[id])
-		return merger->frames[id] - 1;
-
-	const struct profile *from = merger->from;
-	struct profile_frame frame = from->frames.items[id];
-	const struct profile_binary *binary = &from->binaries.items[frame.binary];
-
-	frame.function = copy_function(merger, frame.function);
-	frame.symbol = copy_function(merger, frame.symbol);
-	frame.binary = profile_add_binary(merger->into, profile_text(from, binary->path),
-					  profile_text(from, binary->name),
-					  profile_text(from, binary->build_id));
-	frame.file = copy_string(merger, frame.file);
-	merger->frames[id] = profile_add_frame(merger->into, frame) + 1;
+	if (!merger->frames[id])
+		merger->frames[id] = profile_copy_frame(merger->into, merger->from, id) + 1;
 	return merger->frames[id] - 1;
 }
 

@@ -22,6 +22,7 @@ void text_parser_free(struct text_parser *parser)
 
 static void note_losses(struct text_parser *parser, const struct note *note)
 {
+	parser->notes++;
 	parser->faults.has_losses |= note->tells_of_loss;
 	parser->faults.lost = saturating_add(parser->faults.lost, note->lost);
 	parser->faults.lost_share = MAX(parser->faults.lost_share, note->lost_share);
@@ -165,12 +166,21 @@ static struct error *add_heading(struct text_parser *parser, struct slice line,
 	end_sample(parser, false);
 	samples->header.is_open = false;
 	parser->state = AFTER_HEADING;
+	parser->heading_line = parser->line_number;
 	parser->has_raw_payload =
 		has_payload && slice_starts_with(trim_start(rest), "[FAILED TO PARSE]");
 	if (frame != SET_ABSENT)
 		frame_table_push(&parser->frames, frame, address);
 	return sample_table_begin(samples, heading, event, task,
 				  has_payload ? trim(rest) : (struct slice){ 0 }, &parser->sample);
+}
+
+static void begin_chain(struct text_parser *parser)
+{
+	/* The address on the heading's line was that of the data. */
+	parser->frames.chain.count = 0;
+	parser->state = IN_CHAIN;
+	event_of_sample(parser)->has_chains = true;
 }
 
 static struct error *add_frame(struct text_parser *parser, struct slice line, struct slice text,
@@ -190,12 +200,8 @@ static struct error *add_frame(struct text_parser *parser, struct slice line, st
 		parse_heading(line, ANCHOR_END, &heading);
 		TRY(add_heading(parser, line, &heading));
 	}
-	if (parser->state == AFTER_HEADING) {
-		/* The address on the heading's line was that of the data. */
-		parser->frames.chain.count = 0;
-		parser->state = IN_CHAIN;
-		event_of_sample(parser)->has_chains = true;
-	}
+	if (parser->state == AFTER_HEADING)
+		begin_chain(parser);
 	if (parser->state == IN_CHAIN) {
 		frame_table_push(&parser->frames, known, address);
 		return NULL;
@@ -268,6 +274,7 @@ static struct error *add_line(struct text_parser *parser, struct slice line)
 	if (is_frame)
 		return add_frame(parser, line, text, address);
 	if (is_comment) {
+		parser->notes++;
 		text_header_add(&parser->samples.header, line, parser->frames.profile);
 		return NULL;
 	}
@@ -344,11 +351,14 @@ static bool add_known_frame(struct text_parser *parser, struct slice line, uint6
 {
 	struct frame_table *frames = &parser->frames;
 	uint32_t known = frame_table_find_hashed(frames, hash, text_after_address(line));
+	bool is_first = parser->state == AFTER_HEADING;
 	uint64_t address = 0;
 
-	if (known == SET_ABSENT ||
-	    (frame_table_needs_address(frames, known) && !take_address(&line, 0, &address)))
+	if (known == SET_ABSENT || ((is_first || frame_table_needs_address(frames, known)) &&
+				    !take_address(&line, is_first ? ADDRESS_COLUMNS : 0, &address)))
 		return false;
+	if (is_first)
+		begin_chain(parser);
 	frame_table_push(frames, known, address);
 	return true;
 }
@@ -360,8 +370,11 @@ struct error *text_parser_add(struct text_parser *parser, const struct text_chun
 
 	VECTOR_EACH(listed, &chunk->lines) {
 		struct slice line = chunk_line_text(chunk, listed);
-		bool is_in_plain_chain = parser->state == IN_CHAIN && !parser->blank_lines &&
-					 !parser->layout.has_source_lines;
+		bool is_in_plain_chain =
+			(parser->state == IN_CHAIN ||
+			 (parser->state == AFTER_HEADING && !parser->frames.chain.count &&
+			  parser->layout.has_headings)) &&
+			!parser->blank_lines && !parser->layout.has_source_lines;
 
 		if (end - listed > LOOK_AHEAD)
 			frame_table_prefetch(&parser->frames, listed[LOOK_AHEAD].hash);

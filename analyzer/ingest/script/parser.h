@@ -15,7 +15,9 @@ struct text_parser {
 	struct sample_table samples;
 	struct text_faults faults;
 
-	size_t line_number; /* of the line that is being read */
+	size_t line_number;  /* of the line that is being read */
+	size_t heading_line; /* the number of the line that began the sample */
+	size_t notes;	     /* how many comments, records and messages there have been */
 	enum parser_state {
 		BETWEEN_SAMPLES,
 		AFTER_HEADING, /* the chain may hold the frame from the heading's own line */

@@ -1,6 +1,6 @@
 #include "analyzer/ingest/script/read.h"
 
-#include "analyzer/ingest/script/parser.h"
+#include "analyzer/ingest/script/parts.h"
 #include "base/lines.h"
 #include "base/parallel.h"
 
@@ -86,6 +86,7 @@ static bool pass_window(const struct sample_sink *sink, struct profile *profile)
 struct pipeline {
 	struct text_parser parser;
 	struct text_reader *reader;
+	text_parts parts;
 	struct text_chunk chunks[2], *parsed, *next;
 	size_t lines_read;
 	struct error *parse_error, *read_error;
@@ -94,6 +95,7 @@ struct pipeline {
 static void pipeline_free(struct pipeline *pipeline)
 {
 	text_parser_free(&pipeline->parser);
+	text_parts_free(&pipeline->parts);
 	text_chunk_free(&pipeline->chunks[0]);
 	text_chunk_free(&pipeline->chunks[1]);
 	error_free(pipeline->read_error);
@@ -121,7 +123,10 @@ struct error *script_text_read(const struct load_request *request, struct text_r
 	profile_init(profile, request->detail & detail_of(layout, sink));
 	TRY(check_request(request, layout));
 	text_parser_start(parser, request, profile);
-	TRY(text_chunk_read(&pipeline.chunks[0], reader, 0));
+	if (!sink)
+		TRY(parse_in_parts(&pipeline.parts, parser, reader));
+	pipeline.lines_read = parser->line_number;
+	TRY(text_chunk_read(&pipeline.chunks[0], reader, pipeline.lines_read));
 	reader->step = jobs > 1 ? SHARED_CHUNK_SIZE : 0;
 	for (size_t turn = 0; !turn || !pipeline.parsed->is_last; turn++) {
 		pipeline.parsed = &pipeline.chunks[turn % 2];
@@ -133,6 +138,7 @@ struct error *script_text_read(const struct load_request *request, struct text_r
 		if (sink && profile->samples.count && !pass_window(sink, profile))
 			return NULL;
 	}
+	share_last_frame(&pipeline.parts, parser);
 	TRY(text_parser_finish(parser));
 	if (sink)
 		pass_window(sink, profile);

@@ -264,7 +264,7 @@ struct error *sample_table_begin(struct sample_table *table, const struct headin
 	return NULL;
 }
 
-static void add_waiting_rows(struct sample_table *table)
+void sample_table_flush(struct sample_table *table)
 {
 	struct profile_row empty[SET_GROUP];
 	uint32_t ids[SET_GROUP];
@@ -279,6 +279,13 @@ static void add_waiting_rows(struct sample_table *table)
 	table->waiting_count = 0;
 }
 
+void sample_table_count_unnamed(struct sample_table *table, binary_id binary, uint64_t samples)
+{
+	while (table->unnamed_samples.count <= binary)
+		VECTOR_PUSH(&table->unnamed_samples, 0);
+	table->unnamed_samples.items[binary] += samples;
+}
+
 static void add_if_selected(struct sample_table *table, const struct text_sample *sample)
 {
 	struct profile *profile = table->profile;
@@ -291,15 +298,12 @@ static void add_if_selected(struct sample_table *table, const struct text_sample
 	const struct profile_frame *leaf = profile_leaf(profile, sample->row.stack);
 
 	cost_add(&profile->events.items[sample->row.event].whole, sample->row.cost);
-	if (!leaf->symbol) {
-		while (table->unnamed_samples.count <= leaf->binary)
-			VECTOR_PUSH(&table->unnamed_samples, 0);
-		table->unnamed_samples.items[leaf->binary]++;
-	}
+	if (!leaf->symbol)
+		sample_table_count_unnamed(table, leaf->binary, 1);
 	if (!(profile->detail & DETAIL_TIMES)) {
 		table->waiting_rows[table->waiting_count++] = sample->row;
 		if (table->waiting_count == SET_GROUP)
-			add_waiting_rows(table);
+			sample_table_flush(table);
 		return;
 	}
 
@@ -343,7 +347,7 @@ void sample_table_finish(struct sample_table *table)
 						    origin->first_time, origin->last_time);
 	VECTOR_EACH(sample, &table->held)
 		add_if_selected(table, sample);
-	add_waiting_rows(table);
+	sample_table_flush(table);
 	origin->duration = origin->last_time - origin->first_time;
 	if (table->header.wall_clock_offset && origin->first_time)
 		origin->wall_time = origin->first_time + table->header.wall_clock_offset;

@@ -84,5 +84,8 @@ MUST_USE struct error *sample_table_begin(struct sample_table *table, const stru
 					  uint32_t event, const struct known_task *task,
 					  struct slice payload, struct text_sample *sample);
 void sample_table_add(struct sample_table *table, const struct text_sample *sample);
+void sample_table_count_unnamed(struct sample_table *table, binary_id binary, uint64_t samples);
+/* Adds the waiting rows to the profile. */
+void sample_table_flush(struct sample_table *table);
 /* After the last sample. */
 void sample_table_finish(struct sample_table *table);
