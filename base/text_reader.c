@@ -5,7 +5,16 @@
 enum {
 	USUAL_STEP = 256 << 10,
 	LONGEST_LINE = 64 << 20,
+	LEAST_PART_SIZE = 2 << 20,
+	MOST_PARTS = 32, /* each has its own copy of most names */
 };
+
+size_t text_part_count(const struct input *input, unsigned jobs)
+{
+	return input->seekable
+		       ? MIN(MIN(jobs, MOST_PARTS), (size_t)input->status.st_size / LEAST_PART_SIZE)
+		       : 0;
+}
 
 struct error *text_reader_peek(struct text_reader *reader, size_t size)
 {

@@ -16,6 +16,9 @@ struct text_reader {
 	uint64_t offset, end; /* of what is still to be read, once it has been moved */
 };
 
+/* In how many parts to read an input on so many threads. Below 2, in none. */
+size_t text_part_count(const struct input *input, unsigned jobs);
+
 /* Drops what has been read. The text is then from `start` to `end` of a seekable input. */
 static inline void text_reader_move(struct text_reader *reader, uint64_t start, uint64_t end)
 {

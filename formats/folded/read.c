@@ -3,11 +3,13 @@
 #include <ctype.h>
 
 #include "base/lines.h"
+#include "base/parallel.h"
 #include "formats/folded/tree.h"
 #include "profile/labels.h"
 
 enum {
-	TEXT_SAMPLE_SIZE = 256
+	TEXT_SAMPLE_SIZE = 256,
+	FURTHEST_SEARCH = 64 << 10 /* for the end of a line */
 };
 
 struct folded_reader {
@@ -24,9 +26,7 @@ struct folded_reader {
 
 static void folded_reader_free(struct folded_reader *reader)
 {
-	string_pool_free(&reader->tree.labels);
-	set_free(&reader->tree.nodes);
-	set_free(&reader->tree.lines);
+	folded_tree_free(&reader->tree);
 	vector_free(&reader->path);
 }
 
@@ -187,7 +187,7 @@ static struct error *add_stack(struct folded_reader *reader, const char *line, s
 		if (call.label == known && memchr(label, '\r', size))
 			return error_new(
 				"holds a carriage return, but the lines before it end in LF");
-		node = SET_ADD(&tree->nodes, &call) + 1;
+		node = folded_tree_add_node(tree, call);
 		VECTOR_PUSH(&reader->path, { (uint32_t)(start + size), node });
 		start += size + 1;
 		if (!wants_callers && !call.caller && start < length)
@@ -196,7 +196,7 @@ static struct error *add_stack(struct folded_reader *reader, const char *line, s
 	reader->previous = line;
 	if (!wants_callers)
 		reader->path.count = 0;
-	SET_ENTRY(&tree->lines, &(struct folded_line){ node }, weight)->weight += weight;
+	folded_tree_add_line(tree, node, weight);
 	return NULL;
 }
 
@@ -255,6 +255,83 @@ static struct error *read_chunks(struct folded_reader *reader, struct text_reade
 	return NULL;
 }
 
+/* Some whole lines of a large file. */
+struct part {
+	struct folded_reader reader;
+	struct text_reader text;
+	bool has_failed;
+};
+
+static void read_part(void *parts, size_t index, UNUSED unsigned worker)
+{
+	struct part *part = (struct part *)parts + index;
+	struct part own = *part; /* the next part shares its cache lines */
+
+	folded_tree_init(&own.reader.tree);
+
+	struct error *error = read_chunks(&own.reader, &own.text);
+
+	own.has_failed = error;
+	error_free(error);
+	text_reader_free(&own.text);
+	*part = own;
+}
+
+/* The start of a line after `offset`, or 0. */
+static uint64_t next_line_at(const struct input *input, uint64_t offset)
+{
+	AUTO_FREE char *text = xmalloc(FURTHEST_SEARCH);
+	ssize_t got = file_read_at(input->descriptor, text, FURTHEST_SEARCH, (int64_t)offset);
+	const char *end = memchr(text, '\n', (size_t)MAX(got, 0));
+
+	return end ? offset + (size_t)(end - text) + 1 : 0;
+}
+
+static void add_part(struct folded_reader *reader, struct folded_reader *part)
+{
+	struct folded_tree earlier = reader->tree;
+
+	if (reader->line_number) {
+		folded_tree_merge(&reader->tree, &part->tree);
+	} else {
+		reader->tree = part->tree;
+		part->tree = earlier;
+	}
+	reader->line_number += part->line_number;
+	reader->stack_lines += part->stack_lines;
+	reader->two_count_lines += part->two_count_lines;
+}
+
+/* Stops before any part with a fault, which one reader then finds again with its line number. */
+static void read_in_parts(struct folded_reader *reader, struct text_reader *text, unsigned jobs)
+{
+	AUTO_VECTOR VECTOR(struct part) parts = { 0 };
+	size_t count = text_part_count(text->input, jobs);
+	uint64_t start = 0, size = (uint64_t)text->input->status.st_size;
+
+	for (size_t i = 1; count > 1 && i <= count; i++) {
+		uint64_t end = i == count ? size : next_line_at(text->input, size / count * i);
+
+		if (!end)
+			continue;
+		VECTOR_PUSH(&parts,
+			    { { .wants_callers = reader->wants_callers }, { text->input } });
+		text_reader_move(&VECTOR_LAST(&parts).text, start, end);
+		start = end;
+	}
+	parallel_for(jobs, parts.count, read_part, parts.items);
+
+	bool is_sound = true;
+
+	VECTOR_EACH(part, &parts) {
+		if ((is_sound &= !part->has_failed)) {
+			add_part(reader, &part->reader);
+			text_reader_move(text, part->text.end, UINT64_MAX);
+		}
+		folded_reader_free(&part->reader);
+	}
+}
+
 static struct error *make_profile(struct folded_reader *reader, struct profile *profile)
 {
 	if (reader->stack_lines && reader->two_count_lines == reader->stack_lines)
@@ -264,13 +341,16 @@ static struct error *make_profile(struct folded_reader *reader, struct profile *
 	return folded_tree_to_profile(&reader->tree, profile);
 }
 
-struct error *folded_read(struct text_reader *text, unsigned detail, struct profile *profile)
+struct error *folded_read(struct text_reader *text, unsigned detail, unsigned jobs,
+			  struct profile *profile)
 {
 	AUTO(folded_reader_free)
 	struct folded_reader reader = { .wants_callers = detail & DETAIL_STACKS };
 
 	profile_init(profile, detail & (DETAIL_STACKS | DETAIL_INLINES));
 	TRY(text_refuse_wide(text->input->head, text->input->head_size));
+	folded_tree_init(&reader.tree);
+	read_in_parts(&reader, text, jobs);
 	TRY(read_chunks(&reader, text));
 	return make_profile(&reader, profile);
 }

@@ -13,5 +13,5 @@ bool folded_recognises(const struct input *input);
 /* Whether any line of the text has several frames and a weight, which other text seldom does. */
 bool folded_has_a_stack(const char *text, size_t size);
 /* Starts `profile` and leaves it unfinished. It must be freed even after an error. */
-MUST_USE struct error *folded_read(struct text_reader *text, unsigned detail,
+MUST_USE struct error *folded_read(struct text_reader *text, unsigned detail, unsigned jobs,
 				   struct profile *profile);

@@ -3,6 +3,36 @@
 #include "base/address_label.h"
 #include "profile/labels.h"
 
+void folded_tree_init(struct folded_tree *tree)
+{
+	*tree = (struct folded_tree){ 0 };
+	VECTOR_PUSH(&tree->nodes, { 0 });
+}
+
+void folded_tree_free(struct folded_tree *tree)
+{
+	string_pool_free(&tree->labels);
+	set_free(&tree->nodes);
+	set_free(&tree->lines);
+}
+
+void folded_tree_merge(struct folded_tree *tree, const struct folded_tree *other)
+{
+	AUTO_FREE string_id *labels = xcalloc(string_pool_count(&other->labels), sizeof(*labels));
+	AUTO_FREE uint32_t *nodes = xcalloc(other->nodes.count, sizeof(*nodes));
+
+	for (string_id i = 1; i < string_pool_count(&other->labels); i++)
+		labels[i] = string_pool_add(&tree->labels, string_pool_text(&other->labels, i));
+	for (size_t i = 1; i < other->nodes.count; i++) {
+		struct folded_node node = other->nodes.items[i];
+
+		nodes[i] = folded_tree_add_node(
+			tree, (struct folded_node){ nodes[node.caller], labels[node.label] });
+	}
+	VECTOR_EACH(line, &other->lines)
+		folded_tree_add_line(tree, nodes[line->node], line->weight);
+}
+
 static bool is_bracketed(const char *name, size_t length)
 {
 	return length > 2 && name[0] == '[' && strcspn(name + 1, "[]") == length - 2 &&
@@ -66,7 +96,7 @@ static stack_id add_call(struct profile *profile, stack_id caller, frame_id call
 	struct profile_frame frame = profile->frames.items[callee];
 
 	if (!(frame.flags & FRAME_INLINED))
-		return profile_add_stack(profile, caller, callee);
+		return stack_table_append(&profile->stacks, caller, callee);
 	if (!(profile->detail & DETAIL_INLINES))
 		return caller;
 	if (frame.function) {
@@ -76,7 +106,7 @@ static stack_id add_call(struct profile *profile, stack_id caller, frame_id call
 		frame.binary = host->binary;
 		frame.level = host->level;
 	}
-	return profile_add_stack(profile, caller, profile_add_frame(profile, frame));
+	return stack_table_append(&profile->stacks, caller, profile_add_frame(profile, frame));
 }
 
 struct thread_and_stack {
@@ -101,12 +131,12 @@ static struct thread_and_stack add_first_frame(struct profile *profile, const ch
 /* By node. */
 static struct thread_and_stack *add_stacks(const struct folded_tree *tree, struct profile *profile)
 {
-	struct thread_and_stack *added = xcalloc(tree->nodes.count + 1, sizeof(*added));
+	struct thread_and_stack *added = xcalloc(tree->nodes.count, sizeof(*added));
 	AUTO_FREE frame_id *frames_plus_one =
 		xcalloc(string_pool_count(&tree->labels), sizeof(*frames_plus_one));
 
-	hash_index_reserve(&profile->stacks.index, tree->nodes.count);
-	for (size_t i = 0; i < tree->nodes.count; i++) {
+	VECTOR_RESERVE(&profile->stacks, tree->nodes.count);
+	for (size_t i = 1; i < tree->nodes.count; i++) {
 		struct folded_node node = tree->nodes.items[i];
 		const char *label = string_pool_text(&tree->labels, node.label);
 		struct thread_and_stack caller = added[node.caller];
@@ -116,8 +146,7 @@ static struct thread_and_stack *add_stacks(const struct folded_tree *tree, struc
 
 		frame_id frame = frames_plus_one[node.label] - 1;
 
-		added[i + 1] = node.caller
-				       ? (struct thread_and_stack){ caller.thread,
+		added[i] = node.caller ? (struct thread_and_stack){ caller.thread,
 								    add_call(profile, caller.stack,
 									     frame) }
 				       : add_first_frame(profile, label, frame);
@@ -162,7 +191,7 @@ struct error *folded_tree_to_profile(const struct folded_tree *tree, struct prof
 			.cost.period = (uint64_t)((line->weight + step / 2) / step),
 		};
 
-		profile_add_row(profile, sample);
+		VECTOR_PUSH(&profile->rows, sample);
 		event.whole.samples = saturating_add(event.whole.samples, sample.cost.samples);
 		event.whole.period = saturating_add(event.whole.period, sample.cost.period);
 	}

@@ -63,3 +63,26 @@ def test_the_last_frame_is_judged_by_all_parts(perfmill, samples, tmp_path, call
         "".join([*samples[:25_000], rare, callers, "\n", *samples[25_000:], rare]))
     text = assert_same_in_parts(perfmill, path, "info").out
     assert ("outer callers are lost" in text, "may be cut off" in text) == (says, False)
+
+
+@pytest.fixture(scope="module")
+def folded_lines():
+    """9 MB in which stacks recur far apart, with fractions that are rounded only in their sums."""
+    chance = random.Random(2)
+    return [";".join(f"function_with_a_long_name_{chance.randrange(3)}"
+                     for _ in range(chance.randint(1, 9)))
+            + f"{';rare' * (step % 9000 == 0)} {chance.randrange(40) / 16}\n"
+            for step in range(64_000)]
+
+
+def test_sound_folded_stacks(perfmill, folded_lines, tmp_path):
+    (path := tmp_path / "a.folded").write_text("".join(folded_lines))
+    assert_same_in_parts(perfmill, path, "report --format csv", "export --to pprof", "fold")
+    assert sum(float(line.split()[1]) for line in perfmill("fold", "-j4", path).out.splitlines()
+               ) == sum(float(line.split()[1]) for line in folded_lines)
+
+
+def test_a_fault_in_folded_stacks_has_its_line(perfmill, folded_lines, tmp_path):
+    (path := tmp_path / "a.folded").write_text(
+        "".join([*folded_lines[:40_000], "main;unweighed\n", *folded_lines[40_000:], "again\n"]))
+    assert "line 40001: " in assert_same_in_parts(perfmill, path, "fold", status=2).err

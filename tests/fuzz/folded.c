@@ -6,7 +6,7 @@ static struct error *read_input(struct input *input, unsigned detail, struct pro
 {
 	AUTO(text_reader_free) struct text_reader text = { input };
 
-	return folded_read(&text, detail, profile);
+	return folded_read(&text, detail, 1, profile);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

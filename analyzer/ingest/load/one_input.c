@@ -30,7 +30,7 @@ static struct error *read_stored_profile(const struct load_request *request,
 	if (pprof_recognises(input))
 		TRY(pprof_read(input, request->detail, profile));
 	else if (folded_recognises(input))
-		TRY(folded_read(text, request->detail, profile));
+		TRY(folded_read(text, request->detail, request->jobs, profile));
 	else
 		return error_new(
 			"is not a perf.data recording or a pprof profile, nor text such as "

@@ -6,8 +6,6 @@
 
 enum {
 	OPENING_SIZE = 256 << 10,
-	LEAST_PART_SIZE = 2 << 20,
-	MOST_PARTS = 32,	    /* each has its own copy of most names */
 	FURTHEST_SEARCH = 128 << 10 /* for a heading */
 };
 
@@ -166,10 +164,10 @@ static void plan_parts(struct split_text *text)
 {
 	const struct load_request *request = text->main->samples.request;
 	uint64_t size = (uint64_t)text->input->status.st_size;
-	size_t count = MIN(MIN(request->jobs, MOST_PARTS), size / LEAST_PART_SIZE);
+	size_t count = text_part_count(text->input, request->jobs);
 	struct seam from, to;
 
-	if (count < 2 || !text->input->seekable || text->main->layout.anchor != ANCHOR_TIME ||
+	if (count < 2 || text->main->layout.anchor != ANCHOR_TIME ||
 	    !find_seam(text->input, OPENING_SIZE, &text->end_of_opening))
 		return;
 	from = text->end_of_opening;
