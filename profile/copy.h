@@ -1,13 +1,23 @@
-/* From one profile into another that is not finished. Each returns the id that the copy has. */
+/* From one profile into another that is not finished. */
 #pragma once
 
 #include "profile/profile.h"
 
-binary_id profile_copy_binary(struct profile *into, const struct profile *from, binary_id id);
-frame_id profile_copy_frame(struct profile *into, const struct profile *from, frame_id id);
+struct profile_copier {
+	struct profile *into;
+	const struct profile *from;
+	uint32_t *functions, *binaries, *frames; /* each copy's id plus 1, or 0 */
+};
+
+struct profile_copier profile_copier_for(struct profile *into, const struct profile *from);
+void profile_copier_free(struct profile_copier *copier);
+
+/* Each is copied when it is first asked for. */
+binary_id copy_binary(const struct profile_copier *copier, binary_id id);
+frame_id copy_frame(const struct profile_copier *copier, frame_id id);
 
 /*
  * Appends the rows and samples of another part of the same input, which has the same events. Equal
  * stacks and rows are not looked for.
  */
-void profile_append_part(struct profile *into, const struct profile *part);
+void append_part(const struct profile_copier *copier);

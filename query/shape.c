@@ -113,7 +113,8 @@ void reshape_rows(struct profile *own, const struct profile *base,
 			*next = shaped[old[at].caller];
 			if (drops(context, at))
 				continue;
-			next->stack = stack_table_add(&own->stacks, next->stack, old[at].frame);
+			/* Equal stacks are merged when they are put in order. */
+			next->stack = stack_table_append(&own->stacks, next->stack, old[at].frame);
 			if (profile_leaf(base, at)->flags & FRAME_THREAD)
 				next->thread_frame = next->stack;
 			if (selection->collapse_recursion)

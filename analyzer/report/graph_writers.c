@@ -141,11 +141,11 @@ static void find_chains(struct chains *chains, struct graph_walk *walk)
 
 static void write_folded_name(struct output *out, const char *name, char ending)
 {
-	AUTO_FREE char *copy = xstrdup(name);
+	AUTO_FREE char *copy = strchr(name, ';') ? xstrdup(name) : NULL;
 
-	for (char *at = copy; (at = strchr(at, ';'));)
+	for (char *at = copy; at && (at = strchr(at, ';'));)
 		*at = ':';
-	escape_plain(out, copy);
+	escape_plain(out, copy ?: name);
 	output_char(out, ending);
 }
 

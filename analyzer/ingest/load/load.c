@@ -23,7 +23,7 @@ struct loading {
 	const char *const *paths;
 	struct loaded *loaded;
 	unsigned detail_of_all, detail_of_any;
-	bool is_single;
+	bool is_single, is_one_of_few;
 	struct string_pool event_names;
 	struct anonymizer anonymizer;
 	struct error *error;
@@ -52,6 +52,7 @@ static struct loading loading_for(const struct load_request *request, const char
 				   loaded,
 				   ~0u,
 				   .is_single = count == 1,
+				   .is_one_of_few = count <= 3,
 				   .lock = PTHREAD_MUTEX_INITIALIZER,
 				   .turn_changed = PTHREAD_COND_INITIALIZER };
 
@@ -183,6 +184,7 @@ static void add_input(struct loading *loading, struct loaded *input, const struc
 		request->keeps_labels	    ? NULL
 		: request->keeps_attributes ? &request->attributes
 					    : &no_keys,
+		loading->is_one_of_few,
 	};
 
 	note_input(loading, &input->profile);

@@ -13,7 +13,8 @@ struct merger {
 	struct merge_options options;
 	uint32_t *events; /* the index in `into` of each event of `from` */
 	/* The same plus 1, or 0 for an item that has not been copied yet. */
-	uint32_t *threads, *frames, *stacks, *sets;
+	uint32_t *threads, *stacks, *sets;
+	struct profile_copier copier;
 	bool *dropped; /* by string: whether attributes of that name are left out */
 	attribute_list attributes;
 	VECTOR(stack_id) path;
@@ -24,13 +25,6 @@ struct merger {
 static string_id copy_string(const struct merger *merger, string_id id)
 {
 	return profile_add_string(merger->into, profile_text(merger->from, id));
-}
-
-static frame_id copy_frame(const struct merger *merger, frame_id id)
-{
-	if (!merger->frames[id])
-		merger->frames[id] = profile_copy_frame(merger->into, merger->from, id) + 1;
-	return merger->frames[id] - 1;
 }
 
 static stack_id copy_stack(struct merger *merger, stack_id stack)
@@ -44,8 +38,12 @@ static stack_id copy_stack(struct merger *merger, stack_id stack)
 
 	while (merger->path.count) {
 		stack = merger->path.items[--merger->path.count];
-		copy = profile_add_stack(merger->into, copy,
-					 copy_frame(merger, stacks[stack].frame));
+
+		frame_id frame = copy_frame(&merger->copier, stacks[stack].frame);
+
+		copy = merger->options.appends
+			       ? stack_table_append(&merger->into->stacks, copy, frame)
+			       : profile_add_stack(merger->into, copy, frame);
 		merger->stacks[stack] = copy + 1;
 	}
 	return copy;
@@ -132,8 +130,12 @@ static void merge_rows(struct merger *merger)
 		copy.cost.period =
 			with_decimals(row->cost.period, from->events.items[row->event].decimals,
 				      into->events.items[copy.event].decimals);
-		rows[i] = profile_add_row(into, copy);
+		rows[i] = merger->options.appends ? (uint32_t)into->rows.count
+						  : profile_add_row(into, copy);
+		if (merger->options.appends)
+			VECTOR_PUSH(&into->rows, copy);
 	}
+	VECTOR_RESERVE(&into->samples, into->detail & DETAIL_TIMES ? from->samples.count : 0);
 	for (size_t i = 0; i < from->samples.count && (into->detail & DETAIL_TIMES); i++) {
 		struct profile_sample sample = from->samples.items[i];
 
@@ -143,7 +145,7 @@ static void merge_rows(struct merger *merger)
 			from->fields.count ? &from->fields.items[sample.fields] : NULL);
 		if (into->fields.count)
 			EACH_BRANCH_END(end, VECTOR_LAST(&into->fields).branches)
-		end->frame = copy_frame(merger, end->frame);
+		end->frame = copy_frame(&merger->copier, end->frame);
 	}
 }
 
@@ -188,12 +190,14 @@ static void merge_origin(const struct merger *merger)
 void merge_profile(struct profile *into, const struct profile *from, struct merge_options options)
 {
 	AUTO_FREE uint32_t *threads = xcalloc(from->threads.count, sizeof(*threads));
-	AUTO_FREE uint32_t *frames = xcalloc(from->frames.count, sizeof(*frames));
 	AUTO_FREE uint32_t *stacks = xcalloc(from->stacks.count, sizeof(*stacks));
 	AUTO_FREE uint32_t *sets = xcalloc(from->attributes.count, sizeof(*sets));
 	AUTO_FREE bool *dropped = find_dropped(from, options);
-	struct merger merger = { into,	 from,	 options, NULL,	   threads,
-				 frames, stacks, sets,	  dropped, .reader = { from } };
+	struct merger merger = { into,	  from,
+				 options, NULL,
+				 threads, stacks,
+				 sets,	  profile_copier_for(into, from),
+				 dropped, .reader = { from } };
 
 	stacks[0] = 1;
 	merge_problems(into, from);
@@ -207,6 +211,7 @@ void merge_profile(struct profile *into, const struct profile *from, struct merg
 	}
 	merge_rows(&merger);
 	free(merger.events);
+	profile_copier_free(&merger.copier);
 	vector_free(&merger.attributes);
 	vector_free(&merger.path);
 	key_reader_free(&merger.reader);

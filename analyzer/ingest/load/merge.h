@@ -14,6 +14,9 @@ struct merge_options {
 	const struct key *group_by; /* what becomes each thread's `group`, or NULL */
 	/* The keys for which labels of inputs are kept, or NULL to keep every label. */
 	const name_list *label_keys;
+	/* Equal stacks and rows are left to profile_finish(): quicker, but only for a few inputs.
+	 */
+	bool appends;
 };
 
 /* Copies only the names that the rows refer to. Call measure_problems() on `from` first. */

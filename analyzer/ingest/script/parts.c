@@ -145,15 +145,16 @@ static void add_part(struct text_parser *main, const struct text_part *part)
 {
 	struct profile *profile = main->samples.profile;
 	const struct text_parser *parser = part->parser;
+	AUTO(profile_copier_free)
+	struct profile_copier copier = profile_copier_for(profile, &part->profile);
 
-	profile_append_part(profile, &part->profile);
+	append_part(&copier);
 	profile->origin.sample_records += part->profile.origin.sample_records;
 	profile->origin.first_time =
 		MIN(profile->origin.first_time, part->profile.origin.first_time);
 	profile->origin.last_time = MAX(profile->origin.last_time, part->profile.origin.last_time);
 	for (binary_id i = 0; i < parser->samples.unnamed_samples.count; i++)
-		sample_table_count_unnamed(&main->samples,
-					   profile_copy_binary(profile, &part->profile, i),
+		sample_table_count_unnamed(&main->samples, copy_binary(&copier, i),
 					   parser->samples.unnamed_samples.items[i]);
 	main->faults.samples_without_frames += parser->faults.samples_without_frames;
 	main->faults.samples_without_binary += parser->faults.samples_without_binary;
