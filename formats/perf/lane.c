@@ -1,6 +1,14 @@
 #include "formats/perf/lane.h"
 
 #include "base/parallel.h"
+#include "formats/perf/sparse_segment.h"
+
+enum {
+	/* Finding the first record of a sparse segment costs as much as reading a megabyte of it.
+	 */
+	SEGMENTS_IN_SPARSE_ONE = 4,
+	NEEDED_BYTES_ON_TRIAL = 1 << 20
+};
 
 /* A segment that is still to be verified, or what a compressed stream gave. */
 struct early_batch {
@@ -18,6 +26,7 @@ void lane_init(struct lane *lane, const struct perf_file *file, struct batch_poo
 		.pool = pool,
 		.segment_size = segment_size,
 		.needs_stream = !file->name,
+		.is_sparse = may_read_sparsely(pool),
 	};
 	lane->stream = (struct stream){
 		.source = { .pool = &pool->chunks,
@@ -92,12 +101,35 @@ static bool can_use_segments(const struct lane *lane)
 	return !lane->needs_stream && stream_can_skip(&lane->stream);
 }
 
+static size_t size_of_segments(const struct lane *lane)
+{
+	return lane->segment_size * (lane->is_sparse ? SEGMENTS_IN_SPARSE_ONE : 1);
+}
+
 /* The segment that `offset` is in, from there on. */
 static struct segment segment_from(const struct lane *lane, uint64_t offset)
 {
-	uint64_t inside = (offset - lane->stream.source.start) % lane->segment_size;
+	uint64_t inside = (offset - lane->stream.source.start) % size_of_segments(lane);
 
-	return (struct segment){ offset, offset - inside + lane->segment_size };
+	return (struct segment){ offset, offset - inside + size_of_segments(lane) };
+}
+
+static void read_segment(struct lane *lane, struct segment *segment, bool guesses_start)
+{
+	if (lane->is_sparse)
+		segment_read_sparsely(segment, &lane->stream.source, lane->pool, guesses_start);
+	else
+		segment_read(segment, &lane->stream.source, lane->pool, guesses_start);
+}
+
+/* With deep stacks, or many small records, it is quicker to read everything. */
+static void review_sparseness(struct lane *lane, const struct perf_batch *batch)
+{
+	lane->needed_bytes += batch->copied_bytes;
+	if (lane->needed_bytes > NEEDED_BYTES_ON_TRIAL + lane_bytes_done(lane) / 2) {
+		lane->is_sparse = false;
+		drop_ahead(lane, UINT64_MAX);
+	}
 }
 
 static struct perf_batch *next_segment(struct lane *lane)
@@ -109,10 +141,12 @@ static struct perf_batch *next_segment(struct lane *lane)
 	    lane->ahead.items[lane->first_ahead].segment.limit == segment.limit)
 		segment = take_ahead(lane).segment;
 	else
-		segment_read(&segment, &lane->stream.source, lane->pool, false);
+		read_segment(lane, &segment, false);
 	lane->needs_stream = segment.end < segment.limit;
-	segment.batch->input_size = lane->segment_size;
+	segment.batch->input_size = size_of_segments(lane);
 	stream_skip_to(&lane->stream, segment.end, segment.batch->last_time);
+	if (lane->is_sparse)
+		review_sparseness(lane, segment.batch);
 	return segment.batch;
 }
 
@@ -174,8 +208,7 @@ static void read_early(void *context, size_t index, UNUSED unsigned worker)
 	struct lane *lane = read->lane;
 
 	if (!lane->stream.inflater)
-		segment_read(&lane->ahead.items[read->index].segment, &lane->stream.source,
-			     lane->pool, read->guesses_start);
+		read_segment(lane, &lane->ahead.items[read->index].segment, read->guesses_start);
 	while (can_inflate_ahead(lane) && lane->ahead.count < read->index) {
 		struct early_batch next = { 0 };
 

@@ -17,6 +17,8 @@ struct lane {
 	size_t segment_size;
 	bool needs_stream; /* the last segment stopped early */
 	bool has_ended;
+	bool is_sparse; /* until it turns out that most bytes are needed */
+	uint64_t needed_bytes;
 
 	/* A queue, from `first_ahead` on. */
 	VECTOR(struct early_batch) ahead;

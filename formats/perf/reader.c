@@ -374,7 +374,9 @@ size_t perf_reader_wave_weight(const struct perf_reader *reader)
 	uint64_t kept = reader->files.total_bytes /
 			(reader->pool.reading == READ_FIXED_FIELDS ? TRIMMING_DIVISOR : 1);
 
-	return MIN(MAX(kept / WAVES_IN_FILE, lightest), HEAVIEST_WAVE);
+	/* A sparse segment's records lie in an arena, up to half of which may be unused. */
+	return MAX(MIN(kept / WAVES_IN_FILE, HEAVIEST_WAVE) / (reader->lanes[0].is_sparse ? 2 : 1),
+		   lightest);
 }
 
 void perf_reader_read_ahead(struct perf_reader *reader)

@@ -19,7 +19,7 @@ static void read_up_to(struct chunk *chunk, const struct chunk_source *file, uin
 }
 
 /* Records keep their alignment, so only every eighth byte is tried. */
-static void guess_first_record(const struct perf_header *header, struct cursor *window)
+void guess_first_record(const struct perf_header *header, struct cursor *window)
 {
 	const uint8_t *last = window->pos + MIN(cursor_left(window), RECORD_LARGEST);
 

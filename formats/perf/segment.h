@@ -17,6 +17,9 @@ struct segment {
 	struct perf_batch *batch;
 };
 
+/* Moves `window` to where a record most likely begins. */
+void guess_first_record(const struct perf_header *header, struct cursor *window);
+
 /* Sets `end` and `batch`. A failure to read gives an empty one, for the stream to report. */
 void segment_read(struct segment *segment, const struct chunk_source *file, struct batch_pool *pool,
 		  bool guesses_start);

@@ -1,12 +1,13 @@
 """Output is the same, byte for byte, however many threads make it."""
 
 import random
+import struct
 from collections import Counter
 
 import pytest
 
 from support import elf
-from support.perfdata import USUAL_FIELDS, Event, Field, Recording
+from support.perfdata import PID, USUAL_FIELDS, Event, Field, Recording
 
 
 @pytest.fixture(scope="module")
@@ -74,6 +75,59 @@ def test_segments_give_what_a_pipe_gives_of_a_damaged_recording(perfmill, record
     piped, read = perfmill("dump", "-", input=bytes(data)), perfmill("dump", "--jobs", 3)
     assert read.stdout == piped.stdout
     assert read.err.partition(" is damaged")[2] == piped.err.partition(" is damaged")[2] != ""
+
+
+def record_large_copies(folder, chance, depths):
+    """Frame-pointer stacks of those depths, in copies of 40,000 bytes. Also returns the stacks."""
+    bottom, frame, room = 0x7ff000000000, 400, 40_000
+    recording = Recording(Event(
+        fields=USUAL_FIELDS | Field.RAW | Field.REGS_USER | Field.STACK_USER | Field.WEIGHT,
+        user_registers=0b111000000, stack_size=room))
+    at, stacks = recording.load(PID, elf.write(folder / "app", ["a", "b", "c"])), Counter()
+    for number, depth in enumerate(depths):
+        names = chance.choices("abc", k=depth + 1)
+        stack = b"".join(
+            bytes(frame - 16) + struct.pack("<QQ", bottom + frame * (i + 2) - 16, at[name] + 8)
+            for i, name in enumerate(names[1:]))
+        if number % 50 == 0:
+            recording.comm(PID, "app")
+            recording.finish_round()
+        recording.sample(at[names[0]] + 8, raw=bytes(chance.choice([4, 4, 4, 5004])), weight=number,
+                         registers={6: bottom + frame - 16, 7: bottom, 8: at[names[0]] + 8},
+                         stack=stack)
+        stacks[tuple(reversed(names))] += 1
+    return recording, stacks
+
+
+@pytest.mark.parametrize("later_depths", [[0, 1, 3, 20], [100]], ids=["shallow", "deep"])
+def test_large_stack_copies_are_read_only_as_far_as_they_are_used(perfmill, tmp_path, later_depths):
+    """Deep stacks make the reader go back to whole segments."""
+    chance = random.Random(1)
+    depths = chance.choices([0, 1, 2, 5, 9, 30, 100], k=120) + chance.choices(later_depths, k=400)
+    recording, stacks = record_large_copies(tmp_path, chance, depths)
+    path = recording.write(tmp_path / "perf.data")
+    found = Counter()
+    for stack, count in perfmill.folded(path, "--weight", "samples").items():
+        found[tuple(name for name in stack.split(";") if name in "abc")] += count
+    assert found == stacks
+    piped = recording.write(tmp_path / "pipe", "pipe").read_bytes()
+    for command in ["fold", "report", "script --format csv"]:
+        expected = perfmill(*command.split(), "-", input=piped).stdout
+        assert all(perfmill(*command.split(), path, "--jobs", jobs).stdout == expected
+                   for jobs in (1, 5))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_damage_among_large_stack_copies(perfmill, tmp_path, seed):
+    chance = random.Random(seed)
+    recording, _ = record_large_copies(tmp_path, chance, chance.choices(range(8), k=250))
+    for index in chance.sample(range(10, 250), 6):
+        record = bytearray(recording.records[index])
+        at = chance.choice([0, 6, 40, max(len(record) - 16, 0)])
+        record[at:at + 8] = chance.randbytes(8)
+        recording.records[index] = bytes(record)
+    data = recording.write(tmp_path / "perf.data").read_bytes()
+    assert perfmill("fold", "--jobs", 3).stdout == perfmill("fold", "-", input=data).stdout != b""
 
 
 def test_a_directory_of_compressed_files_is_inflated_on_several_threads(perfmill, tmp_path):
