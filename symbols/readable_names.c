@@ -3,7 +3,7 @@
 #include "base/parallel.h"
 
 enum {
-	NAMES_IN_PART = 256 /* half a millisecond's work */
+	NAMES_IN_PART = 64 /* a tenth of a millisecond's work */
 };
 
 struct readable_name {

@@ -189,6 +189,29 @@ static void fill_pairs(struct mending *mending, size_t first)
 	}
 }
 
+static void build_bridges(struct mending *mending, const broken_links *links)
+{
+	struct aggregator *aggregator = mending->aggregator;
+
+	hash_index_reserve(&aggregator->bridges.index, links->count);
+	for (size_t first = 0; first < links->count; first += SET_GROUP) {
+		const struct broken_link *group = &links->items[first];
+		size_t count = MIN(links->count - first, SET_GROUP);
+		struct bridge bridges[SET_GROUP];
+		uint32_t ids[SET_GROUP];
+
+		for (size_t i = 0; i < count; i++) {
+			bridges[i] = mending->pairs.items[group[i].pair].bridge;
+			bridges[i].caller = *group[i].callers;
+		}
+		SET_ADD_GROUP(&aggregator->bridges, bridges, count, ids);
+		for (size_t i = 0; i < count; i++)
+			if (bridges[i].count)
+				*group[i].callers = IS_BRIDGE | ids[i];
+	}
+	hash_index_free(&aggregator->bridges.index);
+}
+
 static void mend_aggregator(void *context, size_t index, UNUSED unsigned worker)
 {
 	struct mending *mending = &((struct gap_filler *)context)->mendings[index];
@@ -202,14 +225,7 @@ static void mend_aggregator(void *context, size_t index, UNUSED unsigned worker)
 	judge_locations(mending);
 	find_broken_links(mending, &links);
 	fill_pairs(mending, known_pairs);
-	VECTOR_EACH(link, &links) {
-		struct bridge bridge = mending->pairs.items[link->pair].bridge;
-
-		bridge.caller = *link->callers;
-		if (bridge.count)
-			*link->callers = IS_BRIDGE | SET_ADD(&aggregator->bridges, &bridge);
-	}
-	hash_index_free(&aggregator->bridges.index);
+	build_bridges(mending, &links);
 }
 
 void fill_gaps(struct gap_filler **kept, struct aggregator **aggregators, size_t count,
