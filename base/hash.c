@@ -52,9 +52,13 @@ void hash_index_reserve(struct hash_index *index, size_t count)
 	index->slots = memset(xreallocarray(NULL, size, sizeof(*index->slots)), 0,
 			      size * sizeof(*index->slots));
 	index->mask = (uint32_t)(size - 1);
-	for (size_t i = 0; i < old_size; i++)
-		if (old.slots[i].item_plus_one)
-			place(index, old.slots[i]);
+	/* Which slots are taken cannot be predicted, so those are gathered without a branch. */
+	for (size_t i = 0, taken = 0; i < old_size; i++) {
+		old.slots[taken] = old.slots[i];
+		taken += old.slots[i].item_plus_one != 0;
+	}
+	for (size_t i = 0; i < old.count; i++)
+		place(index, old.slots[i]);
 	free(old.slots);
 }
 

@@ -1,19 +1,36 @@
 #include "query/label_tree.h"
 
+#include "base/parallel.h"
 #include "base/sort.h"
 
-stack_id *subtree_ends(const struct profile *profile)
-{
-	const struct profile_stack *stacks = profile->stacks.items;
-	stack_id count = (stack_id)profile->stacks.count;
-	stack_id *ends = xreallocarray(NULL, count, sizeof(*ends));
+struct end_finder {
+	const struct profile *profile;
+	stack_id *ends;
+};
 
-	/* Each stack ends the subtrees from the one before it out to its own caller. */
-	for (stack_id stack = 1; stack <= count; stack++)
+/* Each stack ends the subtrees from the one before it out to its own caller. */
+static void end_subtrees(void *context, size_t first, size_t end)
+{
+	const struct end_finder *finder = context;
+	const struct profile_stack *stacks = finder->profile->stacks.items;
+	stack_id count = (stack_id)finder->profile->stacks.count, *ends = finder->ends;
+
+	for (stack_id stack = (stack_id)first + 1; stack <= end; stack++)
 		for (stack_id open = stack - 1, caller = stack < count ? stacks[stack].caller : 0;
 		     open > caller; open = caller_of(stacks, open))
 			ends[open] = stack;
-	ends[0] = count;
+}
+
+stack_id *subtree_ends(const struct profile *profile)
+{
+	enum {
+		STACKS_IN_RANGE = 1 << 17
+	};
+	stack_id *ends = xreallocarray(NULL, profile->stacks.count, sizeof(*ends));
+
+	parallel_ranges(profile->stacks.count, STACKS_IN_RANGE, end_subtrees,
+			&(struct end_finder){ profile, ends });
+	ends[0] = (stack_id)profile->stacks.count;
 	return ends;
 }
 

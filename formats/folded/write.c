@@ -167,18 +167,21 @@ static size_t find_fresh_steps(const struct folding *folding, struct path *path,
 {
 	const struct profile_stack *stacks = folding->profile->stacks.items;
 	size_t size = 0;
+	const struct step *kept = &VECTOR_LAST(&path->steps);
 
-	while (!stack_leads_to(&folding->tree, VECTOR_LAST(&path->steps).stack, caller))
-		path->steps.count--;
-	path->fresh.count = 0;
-	for (stack_id kept = VECTOR_LAST(&path->steps).stack; caller != kept;
-	     caller = caller_of(stacks, caller)) {
-		string_id id = folding->caller_labels[stacks[caller].frame];
-		const struct pooled_string *label = &folding->texts.strings.items[id - 1];
+	/* A caller has a lower id than its callees, so the two paths meet where the ids do. */
+	for (path->fresh.count = 0; caller != kept->stack;) {
+		while (kept->stack > caller)
+			kept--;
+		for (; caller > kept->stack; caller = caller_of(stacks, caller)) {
+			string_id id = folding->caller_labels[stacks[caller].frame];
+			const struct pooled_string *label = &folding->texts.strings.items[id - 1];
 
-		VECTOR_PUSH(&path->fresh, { caller, label });
-		size += label->length;
+			VECTOR_PUSH(&path->fresh, { caller, label });
+			size += label->length;
+		}
 	}
+	path->steps.count = (size_t)(kept + 1 - path->steps.items);
 	return size;
 }
 
@@ -254,8 +257,13 @@ static void write_part(void *context, size_t index, unsigned worker, struct outp
 	struct path path = folding->paths[worker];
 
 	path.steps.count = 0;
-	for (size_t i = 0; i < part.count; i++)
+	for (size_t i = 0; i < part.count; i++) {
+		stack_id later = part.lines[MIN(i + 2, part.count - 1)].stack;
+
+		__builtin_prefetch(&folding->profile->stacks.items[later]);
+		__builtin_prefetch(&folding->profile->stacks.items[later - MIN(later, 8)]);
 		write_line(out, folding, &path, &part.lines[i]);
+	}
 	folding->paths[worker] = path;
 }
 
