@@ -34,7 +34,7 @@ struct error *batch_take_up(struct perf_batch *batch)
 {
 	struct batch_origin *origin = &batch->origin;
 
-	if (batch->chunk || !origin->size)
+	if (!batch_is_set_aside(batch))
 		return NULL;
 
 	struct chunk *chunk = batch->chunk = chunk_take(origin->file->pool, 0, origin->size);

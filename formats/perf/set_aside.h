@@ -6,6 +6,11 @@
 
 #include "formats/perf/batch.h"
 
+static inline bool batch_is_set_aside(const struct perf_batch *batch)
+{
+	return !batch->chunk && batch->origin.size;
+}
+
 /* Only a segment of a plain file can, and only if its samples are all still there. */
 bool batch_can_be_set_aside(const struct perf_batch *batch);
 void batch_set_aside(struct perf_batch *batch);

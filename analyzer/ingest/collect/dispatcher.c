@@ -3,10 +3,11 @@
 #include "base/parallel.h"
 #include "formats/perf/set_aside.h"
 
-/* More are held only in a file without rounds, or with those of a very large machine. */
 enum {
+	/* Beyond this, reading a held batch again is cheaper than fresh memory for it. */
+	MOST_KEPT_BYTES = 8 << 20,
+	/* Of those that cannot be set aside. Only very large rounds, or none, need more. */
 	MOST_HELD_BYTES = 32 << 20,
-	MOST_HELD_FOR_LISTING = 24 << 20,
 	HELD_FOR_EACH_FILE = CHUNK_SIZE
 };
 
@@ -78,22 +79,19 @@ static uint64_t history_known_until(const struct dispatcher *dispatcher)
 	return dispatcher->has_prescanned ? UINT64_MAX : dispatcher->watermark;
 }
 
-/* Releases the held jobs that end by the watermark. Returns the weight of the others. */
-static size_t release_jobs(struct dispatcher *dispatcher, uint64_t watermark)
+/* Releases the held jobs that end by the watermark. */
+static void release_jobs(struct dispatcher *dispatcher, uint64_t watermark)
 {
-	size_t kept = 0, weight = 0;
+	size_t kept = 0;
 
 	history_advance(dispatcher->history, watermark);
 	VECTOR_EACH(job, &dispatcher->held) {
-		if (job->batch->latest > watermark) {
-			weight += batch_weight(job->batch);
+		if (job->batch->latest > watermark)
 			dispatcher->held.items[kept++] = *job;
-		} else {
+		else
 			VECTOR_PUSH(&dispatcher->ready, *job);
-		}
 	}
 	dispatcher->held.count = kept;
-	return weight;
 }
 
 struct wave {
@@ -106,25 +104,33 @@ struct wave {
 	size_t claimed; /* the ready jobs before this index */
 };
 
-/* For a listing. Sets aside what is too much to hold, and returns the weight of what cannot be. */
-static size_t release_jobs_by_time(struct wave *wave)
+static void release_jobs_by_time(struct wave *wave)
 {
 	struct dispatcher *dispatcher = wave->dispatcher;
 	struct slice_end end = end_of_slice(&dispatcher->held, wave->most_bytes - wave->bytes_done);
-	size_t weight = 0, needed = 0;
 
 	history_advance(dispatcher->history, history_known_until(dispatcher));
 	dispatcher->has_backlog = end.time < dispatcher->watermark;
 	if (!dispatcher->has_backlog)
 		end = (struct slice_end){ dispatcher->watermark };
 	wave->bytes_done += release_slice(&dispatcher->held, &dispatcher->ready, end);
+}
+
+/* Chooses the held batches that are to be set aside. Returns the weight of those that cannot be. */
+static size_t lighten_held_jobs(struct dispatcher *dispatcher)
+{
+	/* With stack copies, reading is much of the work, and so is done twice less readily. */
+	size_t most = dispatcher->history->binaries.header->largest_stack_copy ? MOST_HELD_BYTES
+									       : MOST_KEPT_BYTES;
+	size_t weight = 0, needed = 0;
+
 	VECTOR_EACH(job, &dispatcher->held) {
-		if (job->from || !job->batch->chunk)
+		if (job->from || batch_is_set_aside(job->batch))
 			continue;
 		weight += batch_weight(job->batch);
 		if (!batch_can_be_set_aside(job->batch))
 			needed += batch_weight(job->batch);
-		else if (weight > MOST_HELD_FOR_LISTING)
+		else if (weight > most)
 			VECTOR_PUSH(&dispatcher->to_set_aside, job->batch);
 	}
 	return needed;
@@ -140,14 +146,22 @@ static struct error *update_history(struct wave *wave)
 
 	hold_incoming(dispatcher);
 	dispatcher->has_backlog = false;
-	if (dispatcher->goes_by_time) {
+	if (dispatcher->goes_by_time)
+		release_jobs_by_time(wave);
+	else
+		release_jobs(dispatcher, history_known_until(dispatcher));
+
+	bool holds_too_much = lighten_held_jobs(dispatcher) > most_held;
+
+	if (holds_too_much && dispatcher->goes_by_time) {
 		/* Counted samples then wait in place of the batches, which may be far larger. */
-		dispatcher->goes_by_time = release_jobs_by_time(wave) <= most_held;
-	} else if (release_jobs(dispatcher, history_known_until(dispatcher)) > most_held) {
+		dispatcher->goes_by_time = false;
+	} else if (holds_too_much) {
 		AUTO(perf_facts_free) struct perf_facts facts = { 0 };
 
 		TRY(dispatcher_prescan(dispatcher, &facts));
 		release_jobs(dispatcher, UINT64_MAX);
+		dispatcher->to_set_aside.count = 0;
 	}
 	dispatcher->waves++;
 	if (!dispatcher->ready.count)
@@ -206,7 +220,8 @@ static const struct job *claim_job(struct wave *wave)
 	const job_list *ready = &wave->dispatcher->ready;
 	struct job *next = &ready->items[wave->claimed++], *own = next;
 
-	while (own < &VECTOR_LAST(ready) && !pthread_equal(own->batch->filler, pthread_self()))
+	while (own < &VECTOR_LAST(ready) && !batch_is_set_aside(own->batch) &&
+	       !pthread_equal(own->batch->filler, pthread_self()))
 		own++;
 
 	struct job claimed = *own;

@@ -4,7 +4,8 @@
  *  1. One thread adds the wave's side records to the history, while the others read ahead.
  *  2. The history is frozen, and all threads count the batches that it is now complete for. One of
  *     them first takes the next wave from the reader, which for a pipe or zstd is most of the work.
- * A batch with samples past the watermark is held for a later wave. For a listing, the samples are
+ * A batch with samples past the watermark is held for a later wave, and may give up its bytes
+ * until then (formats/perf/set_aside.h). For a listing, the samples are
  * counted in the order of time instead (time_slices.h).
  */
 #pragma once

@@ -1,4 +1,4 @@
-"""`script` puts rounds in order that are too large to hold."""
+"""Rounds that are too large to hold, above all in `script`, which puts them in order."""
 
 import random
 import subprocess
@@ -36,6 +36,12 @@ def test_ties_keep_the_order_of_the_file(perfmill, large_rounds, form, jobs):
                       **source)
     assert list(map(int, result.out.split())) == periods
     assert f" {len(periods) // 50} " in result.err
+
+
+@pytest.mark.parametrize("form", ["file", "zstd"])
+def test_sums_have_every_sample(perfmill, large_rounds, form):
+    periods, paths = large_rounds
+    assert sum(perfmill.folded(paths[form]).values()) == sum(periods)
 
 
 def test_a_file_that_changes_between_its_two_readings_is_refused(perfmill, large_rounds, tmp_path):
