@@ -33,8 +33,11 @@ enum {
 /* A quick test for each word of a stack. Small numbers and pointers have zeros for a size. */
 ALWAYS_INLINE bool may_be_header(const uint8_t *word, bool swapped)
 {
-	return (load_u32(word, swapped) < RECORD_FIRST_OF_RECORDER * 2) &
-	       (load_u16(word + 6, false) != 0);
+	bool has_small_type = load_u32(word, swapped) < RECORD_FIRST_OF_RECORDER * 2;
+	bool has_size = load_u16(word + 6, false);
+
+	/* Without a branch between the two, which would be mispredicted. */
+	return has_small_type & has_size;
 }
 
 /* How far superseded_bytes() looks: two samples, since the first may have lost its header. */
