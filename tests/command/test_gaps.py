@@ -86,6 +86,29 @@ def test_the_call_in_the_next_frame_names_the_skipped_one(perfmill, calls, tmp_p
     assert not re.search("direct|skipped", perfmill("script").out)
 
 
+def test_threads_share_the_search_of_a_large_program(perfmill, compile_program, tmp_path):
+    """Its code is divided among them, and each counts a part of the samples."""
+    count = 40
+    source = "volatile int sink;\n" + "".join(
+        f"__attribute__((noipa)) void leaf{i}(void) {{ sink++; }}\n"
+        f"__attribute__((noipa)) void owner{i}(void) {{ leaf{i}(); sink++; }}\n"
+        f"__attribute__((noipa)) void outer{i}(void) {{ owner{i}(); sink++; }}\n"
+        for i in range(count)) + "int main(void) {}"
+    program = compile_program(source, *FRAME_POINTERS, "-fno-pie", "-no-pie",
+                              "-falign-functions=4096", compiler=COMPILERS[0])
+    recording = Recording()
+    recording.comm(PID, "app", exec=True)
+    at = recording.load(PID, program)
+    after = [return_addresses(COMPILERS[0], program, f"outer{i}")[f"owner{i}"]
+             for i in range(count)]
+    for step in range(count * 100):
+        recording.sample(at[f"leaf{step % count}"], callers=[after[step % count]] + [0] * 100)
+    recording.write(tmp_path / "perf.data")
+    for jobs in 1, 3, 12:
+        assert perfmill.folded("--weight", "samples", "--jobs", jobs) == {
+            f"app;outer{i};owner{i};leaf{i}": 100 for i in range(count)}
+
+
 def test_only_a_single_call_site_gives_a_line(perfmill, calls, tmp_path):
     recording, at, after = calls(COMPILERS[0], "-g")
     for callee in "direct", "twice":

@@ -206,7 +206,9 @@ static void check_sort(size_t count, uint32_t mask)
 		assert_int_equal(item->key, keys[item->order]);
 		assert_false(is_seen[item->order]);
 		is_seen[item->order] = true;
-		assert_true(item == items.items || compare_keys(item - 1, item, &mask) <= 0);
+		assert_true(item == items.items ||
+			    (compare_keys(item - 1, item, &mask)
+				     ?: COMPARE(item[-1].order, item->order)) < 0);
 	}
 }
 
