@@ -1,5 +1,6 @@
 #include "query/matching.h"
 
+#include "base/parallel.h"
 #include "profile/labels.h"
 #include "query/inferred_callers.h"
 #include "query/lost_names.h"
@@ -44,38 +45,76 @@ static void read_spellings(struct matching *matching, uint32_t index)
 	}
 }
 
-static void find_source_name(struct matcher *matcher, struct spelling *spelling, const char *name)
+static void set_source_name(struct matcher *matcher, struct spelling *spelling, const char *source)
 {
 	struct string_pool *names = &matcher->matching->names;
+	struct name_part part = name_stem(source);
+	struct stem stem = { string_pool_add_bytes(names, source + part.start, part.length) };
+
+	spelling->source_name = string_pool_add(names, source);
+	spelling->stem = SET_ADD_KEYED(&matcher->stems, &stem, with_parameters);
+}
+
+static void find_source_name(struct matcher *matcher, struct spelling *spelling, const char *name)
+{
 	AUTO_OUTPUT struct output source = { 0 };
 
 	write_source_name(&source, name);
-
-	struct name_part part = name_stem(output_string(&source));
-	struct stem stem = { string_pool_add_bytes(names, source.bytes + part.start, part.length) };
-
-	spelling->source_name = string_pool_add(names, source.bytes);
-	spelling->stem = SET_ADD_KEYED(&matcher->stems, &stem, with_parameters);
+	set_source_name(matcher, spelling, output_string(&source));
 }
+
+enum {
+	SPELLINGS_IN_PART = 256
+};
+
+struct spelling_index {
+	const struct matching *matching;
+	const struct spelling **by_linkage_name;
+};
 
 /*
  * perf and older profiles may show as a name what is only a linkage name to us: a mangled one, or
  * an alias such as "__GI___libc_write". Such a function goes by the better name.
  */
+static void write_source_names(void *context, size_t part, UNUSED unsigned worker,
+			       struct output *out)
+{
+	const struct spelling_index *index = context;
+	const struct matching *matching = index->matching;
+	size_t end = MIN((part + 1) * SPELLINGS_IN_PART, matching->spellings.count);
+	AUTO_OUTPUT struct output source = { 0 };
+
+	for (size_t i = part * SPELLINGS_IN_PART; i < end; i++) {
+		const struct spelling *spelling = &matching->spellings.items[i];
+		const struct spelling *better = index->by_linkage_name[spelling->name];
+
+		if (!better || better->profile == spelling->profile)
+			better = spelling;
+		source.size = 0;
+		write_source_name(&source, matched_text(matching, better->name));
+		output_text(out, output_string(&source));
+		output_char(out, '\0');
+	}
+}
+
 static void find_source_names(struct matcher *matcher)
 {
 	struct matching *matching = matcher->matching;
 	AUTO_FREE const struct spelling **by_linkage_name =
 		xcalloc(string_pool_count(&matching->names), sizeof(*by_linkage_name));
+	AUTO_OUTPUT struct output sources = { 0 };
 
 	VECTOR_EACH(spelling, &matching->spellings)
 		by_linkage_name[spelling->linkage_name] = spelling;
-	VECTOR_EACH(spelling, &matching->spellings) {
-		const struct spelling *better = by_linkage_name[spelling->name];
+	parallel_output(&sources, parallel_allowed_jobs(),
+			howmany(matching->spellings.count, SPELLINGS_IN_PART), write_source_names,
+			&(struct spelling_index){ matching, by_linkage_name });
 
-		if (!better || better->profile == spelling->profile)
-			better = spelling;
-		find_source_name(matcher, spelling, matched_text(matching, better->name));
+	const char *source = sources.bytes;
+
+	VECTOR_EACH(spelling, &matching->spellings) {
+		set_source_name(matcher, spelling, source);
+		source += strlen(source) + 1;
 	}
 }
 

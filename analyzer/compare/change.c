@@ -199,7 +199,7 @@ void noise_model_init(struct noise_model *model, const struct runs *runs,
 		.wholes = xcalloc(runs->count, sizeof(double)),
 		.run_weights = xcalloc(runs->count, sizeof(double)),
 		.speed_ratio = 1,
-		.scratch = xcalloc(3 * runs->count, sizeof(double)),
+		.scratch = xcalloc(runs->count, sizeof(double)),
 	};
 	for (size_t run = 0; run < runs->count; run++)
 		for (size_t function = 0; function < costs->functions; function++)
@@ -224,10 +224,10 @@ void noise_model_free(struct noise_model *model)
 
 /* Redoes the division by `references` with the power that the cost follows. */
 static void apply_elasticity(const struct noise_model *model, const double *costs,
-			     struct series *series, const double *references)
+			     struct series *series, const double *references, double *scratch)
 {
 	const struct runs *runs = model->runs;
-	double *values = model->scratch, *divisors = model->scratch + 2 * runs->count;
+	double *values = scratch, *divisors = scratch + 2 * runs->count;
 	double mean = mean_of_sides(runs, references), from_reference = series->from_reference;
 	double shift =
 		log(side_mean(runs, references, SIDE_NEW) / side_mean(runs, references, SIDE_BASE));
@@ -253,10 +253,10 @@ static void apply_elasticity(const struct noise_model *model, const double *cost
  * share of the reference that is left, or 0 if that is of no use.
  */
 static double correct_series(const struct noise_model *model, const double *costs, double weight,
-			     struct series *series)
+			     struct series *series, double *scratch)
 {
 	const struct runs *runs = model->runs;
-	double *values = model->scratch, *others = model->scratch + runs->count;
+	double *values = scratch, *others = scratch + runs->count;
 
 	for (size_t run = 0; run < runs->count; run++) {
 		values[run] = costs[run];
@@ -274,7 +274,7 @@ static double correct_series(const struct noise_model *model, const double *cost
 	/* The reference has sampling noise of its own. */
 	series->from_reference = own / other;
 	if (model->corrects && own >= FEWEST_REFERENCE_SAMPLES * runs->sample_weight)
-		apply_elasticity(model, costs, series, others);
+		apply_elasticity(model, costs, series, others, scratch);
 	return weight > 0 ? other / mean_of_sides(runs, model->references)
 			  : MAX(1 - own / model->whole, 1e-9);
 }
@@ -283,18 +283,20 @@ struct change measure_change(const struct noise_model *model, const double *cost
 			     struct subject subject, double risk)
 {
 	const struct runs *runs = model->runs;
-	struct series plain = series_of(runs, model->scratch), corrected = plain;
+	/* Three values for each run. It is not the model's, so that threads can share that. */
+	AUTO_FREE double *scratch = xreallocarray(NULL, 3 * runs->count, sizeof(*scratch));
+	struct series plain = series_of(runs, scratch), corrected = plain;
 	struct change change = { 0 };
 
 	plain.burst = corrected.burst = model->burst;
 	plain.in_kernel = corrected.in_kernel = subject.level != LEVEL_USER;
 	plain.uncorrected = !model->relative;
 	for (size_t run = 0; run < runs->count; run++)
-		model->scratch[run] = costs[run];
+		scratch[run] = costs[run];
 	if (model->relative)
-		divide_series(runs, &plain, model->scratch, model->wholes);
+		divide_series(runs, &plain, scratch, model->wholes);
 	for (enum side side = 0; side < SIDE_COUNT; side++)
-		change.cost[side] = side_mean(runs, model->scratch, side);
+		change.cost[side] = side_mean(runs, scratch, side);
 	if (!runs->of_side[SIDE_BASE])
 		return change;
 	change.estimate = estimate_series(&plain);
@@ -302,8 +304,9 @@ struct change measure_change(const struct noise_model *model, const double *cost
 	change.direction = estimate_direction(&change.estimate);
 	change.stands_out = change.direction;
 
-	double other_share = correct_series(
-		model, costs, model->weights[subject.function] * !!subject.function, &corrected);
+	double other_share =
+		correct_series(model, costs, model->weights[subject.function] * !!subject.function,
+			       &corrected, scratch);
 
 	if (!other_share || subject.is_program)
 		return change;

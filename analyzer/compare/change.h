@@ -39,7 +39,7 @@ struct noise_model {
 	double burst;	    /* see struct series */
 	/* By run: what to multiply its costs by, so that those of all runs add up to the change. */
 	double *run_weights;
-	double *scratch;
+	double *scratch; /* by run, while it is being fitted */
 };
 
 void noise_model_init(struct noise_model *model, const struct runs *runs,

@@ -231,6 +231,16 @@ void sum_runs(struct comparison *comparison)
 	comparison->costs = costs_without(comparison, NULL);
 }
 
+static void measure_changes(void *context, size_t first, size_t end)
+{
+	const struct comparison *comparison = context;
+
+	for (matched_id i = (matched_id)MAX(first, 1); i < end; i++)
+		for (enum measure measure = 0; measure <= comparison->has_stacks; measure++)
+			comparison->changes[i][measure] = function_change(
+				comparison, i, measure, costs_of(&comparison->costs, i, measure));
+}
+
 void compare_runs(struct comparison *comparison)
 {
 	const struct cost_table *costs = &comparison->costs;
@@ -248,10 +258,7 @@ void compare_runs(struct comparison *comparison)
 	comparison->program =
 		function_change(comparison, 0, MEASURE_TOTAL, costs_of(costs, 0, MEASURE_TOTAL));
 	comparison->changes = xcalloc(costs->functions, sizeof(*comparison->changes));
-	for (matched_id i = 1; i < costs->functions; i++)
-		for (enum measure measure = 0; measure <= comparison->has_stacks; measure++)
-			comparison->changes[i][measure] = function_change(
-				comparison, i, measure, costs_of(costs, i, measure));
+	parallel_ranges(costs->functions, CHANGES_IN_RANGE, measure_changes, comparison);
 }
 
 void comparison_free(struct comparison *comparison)

@@ -4,6 +4,10 @@
 #include "analyzer/compare/change.h"
 
 /* Set the members up to `risk`, and call compare_runs(). */
+enum {
+	CHANGES_IN_RANGE = 256 /* that one thread measures at a time */
+};
+
 struct comparison {
 	const struct policy *policy;
 	const struct runs *runs;

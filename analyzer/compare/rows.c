@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analyzer/compare/combine.h"
+#include "base/parallel.h"
 
 static bool has_cost(const struct change *changes)
 {
@@ -50,25 +51,39 @@ static void sum_columns(const struct runs *runs, const struct self_and_total *co
 	}
 }
 
-void rows_by_keys(struct change_rows *rows, const struct comparison *comparison,
-		  struct histogram_options options)
+struct keyed_rows {
+	struct change_rows *rows;
+	const struct comparison *comparison;
+};
+
+static void measure_keyed_changes(void *context, size_t first, size_t end)
 {
+	struct change_rows *rows = ((struct keyed_rows *)context)->rows;
+	const struct comparison *comparison = ((struct keyed_rows *)context)->comparison;
 	AUTO_FREE double *self = xcalloc(comparison->runs->count, sizeof(double));
 	AUTO_FREE double *total = xcalloc(comparison->runs->count, sizeof(double));
 
+	for (size_t i = first; i < end; i++) {
+		sum_columns(comparison->runs, rows->histogram.rows.items[i].costs,
+			    pow(10, -(double)rows->combined.events.items[0].decimals), self, total);
+		rows->changes[i][MEASURE_SELF] = keyed_change(comparison, MEASURE_SELF, self);
+		rows->changes[i][MEASURE_TOTAL] = keyed_change(comparison, MEASURE_TOTAL, total);
+	}
+}
+
+void rows_by_keys(struct change_rows *rows, const struct comparison *comparison,
+		  struct histogram_options options)
+{
 	options.side_by_side = true;
 	options.totals = comparison->has_stacks;
 	combine_runs(&rows->combined, comparison, COMBINE_RUNS);
 	histogram_build(&rows->histogram, &rows->combined, &options);
 	rows->changes = xcalloc(rows->histogram.rows.count, sizeof(*rows->changes));
-	for (uint32_t i = 0; i < rows->histogram.rows.count; i++) {
-		sum_columns(comparison->runs, rows->histogram.rows.items[i].costs,
-			    pow(10, -(double)rows->combined.events.items[0].decimals), self, total);
-		rows->changes[i][MEASURE_SELF] = keyed_change(comparison, MEASURE_SELF, self);
-		rows->changes[i][MEASURE_TOTAL] = keyed_change(comparison, MEASURE_TOTAL, total);
+	parallel_ranges(rows->histogram.rows.count, CHANGES_IN_RANGE, measure_keyed_changes,
+			&(struct keyed_rows){ rows, comparison });
+	for (uint32_t i = 0; i < rows->histogram.rows.count; i++)
 		if (has_cost(rows->changes[i]))
 			VECTOR_PUSH(&rows->rows, { i, rows->changes[i] });
-	}
 	VECTOR_SORT(&rows->rows, compare_rows, NULL);
 }
 

@@ -61,11 +61,25 @@ void dump_reads(struct output *out, struct read_values reads, bool swapped)
 
 static void dump_raw(struct output *out, const struct perf_sample *sample)
 {
+	enum {
+		BYTES_IN_LINE = 32
+	};
+	static const char digits[] = "0123456789abcdef";
+
 	output_text(out, NEXT_LINE);
 	dump_unsigned(out, "raw", sample->raw_size);
-	for (size_t i = 0; i < sample->raw_size; i++) {
-		output_text(out, i % 32 ? " " : NEXT_LINE "   ");
-		output_padded(out, sample->raw[i], 16, 2, '0');
+	for (size_t first = 0; first < sample->raw_size; first += BYTES_IN_LINE) {
+		output_text(out, NEXT_LINE "  ");
+
+		size_t count = MIN(sample->raw_size - first, BYTES_IN_LINE);
+		char *to = output_reserve(out, 3 * count);
+
+		out->size += 3 * count;
+		for (const uint8_t *byte = sample->raw + first; count--; byte++) {
+			*to++ = ' ';
+			*to++ = digits[*byte >> 4];
+			*to++ = digits[*byte & 15];
+		}
 	}
 }
 
