@@ -64,20 +64,19 @@ static void build_side(struct layout *layout, uint32_t side)
 {
 	const struct profile *profile = layout->profile;
 	const struct flame_options *options = layout->options;
-	uint32_t event = options->sides ? side : options->event;
+	const struct call_tree *calls = &layout->labels->calls;
 
 	layout->sides[side].profile = profile;
-	VECTOR_EACH(row, &profile->rows) {
-		if (row->event != event && !options->sides)
-			continue;
+	VECTOR_RESERVE(&layout->sides[side].entries, calls->entries.count);
+	for (const struct tree_entry *entry = calls->entries.items;
+	     entry < &VECTOR_LAST(&calls->entries); entry++) {
+		uint32_t group = entry_context(entry) / 2;
+		struct cost cost =
+			entry_context(entry) % 2 == side ? entry_cost(entry) : cost_of(0, 0);
+		stack_id stack = entry_stack(entry), self = self_stack(profile, stack);
 
-		uint32_t group = layout->labels->groups.of_thread[row->thread];
-		struct cost cost = row->event == event ? row->cost : cost_of(0, 0);
-		stack_id self = self_stack(profile, row->stack);
-
-		call_tree_add(&layout->sides[side], group, options->inverted ? self : row->stack,
-			      cost);
-		if (profile_leaf(profile, row->stack)->flags & FRAME_MARKER)
+		call_tree_add(&layout->sides[side], group, options->inverted ? self : stack, cost);
+		if (profile_leaf(profile, stack)->flags & FRAME_MARKER)
 			call_tree_add(&layout->waits[side], group, self, cost);
 	}
 	call_tree_seal(&layout->sides[side]);

@@ -15,12 +15,15 @@ enum {
 	ROW_HEIGHT = 17, /* pixels */
 	LABEL_INSET = 3,
 	FEWEST_LETTERS = 3,
+	BOXES_IN_PART = 256,
 	TAIL_LETTERS = 4 /* as many as a tag has */
 };
 
 struct drawing {
 	const struct svg_picture *picture;
-	struct output text;		/* scratch space */
+	struct output text; /* scratch space */
+	const char **texts; /* by box: what it shows, or NULL */
+	struct arena memory;
 	struct string_pool cuts;	/* the labels that have lost letters */
 	VECTOR(const char *) cut_names; /* whose each of those is; the first has id 1 */
 };
@@ -33,11 +36,9 @@ static void flush_as_xml(struct output *out, struct output *text)
 }
 
 /* The script takes the name to end at the last parenthesis of the first line. */
-static void write_tooltip(struct output *out, struct drawing *drawing, const struct flame_box *box)
+static void write_tooltip(struct output *out, const struct svg_picture *picture,
+			  const struct flame_box *box, struct output *text)
 {
-	const struct svg_picture *picture = drawing->picture;
-	struct output *text = &drawing->text;
-
 	output_text(out, "<title>");
 	output_format(text, "%.*s (", FLAME_LONGEST_NAME, box->label->name);
 	write_flame_cost(text, picture->profile, picture->options, &box->total, box->label);
@@ -99,33 +100,68 @@ static uint32_t colour_of(const struct svg_picture *picture, const struct flame_
 		.colour;
 }
 
-static void write_box(struct output *out, struct drawing *drawing, const struct flame_box *box)
+static double share_of_width(const struct svg_picture *picture, const struct flame_box *box)
+{
+	double whole = picture->boxes.list.items[0].width;
+
+	return whole > 0 ? box->width / whole : 1;
+}
+
+/* A box may show a cut name only if no earlier one does, so this goes through them in order. */
+static void choose_texts(struct drawing *drawing)
+{
+	const struct svg_picture *picture = drawing->picture;
+
+	drawing->texts = xcalloc(picture->boxes.list.count, sizeof(*drawing->texts));
+	for (size_t i = 0; i < picture->boxes.list.count; i++) {
+		const struct flame_box *box = &picture->boxes.list.items[i];
+		double room = (share_of_width(picture, box) * SVG_GRAPH_WIDTH - 2 * LABEL_INSET) /
+			      SVG_LETTER_WIDTH;
+
+		drawing->text.size = 0;
+		if (room >= FEWEST_LETTERS)
+			fit_label(drawing, box->label, (size_t)room);
+		if (drawing->text.size)
+			drawing->texts[i] =
+				arena_text(&drawing->memory, output_string(&drawing->text));
+	}
+}
+
+static void write_box(struct output *out, const struct drawing *drawing, size_t index,
+		      struct output *scratch)
 {
 	const struct svg_picture *picture = drawing->picture;
 	const struct flame_options *options = picture->options;
+	const struct flame_box *box = &picture->boxes.list.items[index];
 	double whole = picture->boxes.list.items[0].width;
-	double left = whole > 0 ? box->start / whole : 0,
-	       width = whole > 0 ? box->width / whole : 1;
-	double room = (width * SVG_GRAPH_WIDTH - 2 * LABEL_INSET) / SVG_LETTER_WIDTH;
+	double left = whole > 0 ? box->start / whole : 0, width = share_of_width(picture, box);
 	int depth = (int)box->depth;
 	int top = ROW_HEIGHT *
 		  (options->inverted ? depth : (int)picture->boxes.shown_levels - 1 - depth);
 
 	output_format(out, "<g data-at=\"%d %.15g %.15g\">", depth, box->start, box->width);
-	write_tooltip(out, drawing, box);
+	write_tooltip(out, picture, box, scratch);
 	output_format(out,
 		      "<rect x=\"%.4f%%\" y=\"%d\" width=\"%.4f%%\" height=\"%u\" fill=\"#%06x\"",
 		      100 * left, top, 100 * width, ROW_HEIGHT - 1, colour_of(picture, box));
 	output_text(out, box->inlined && !options->sides ? " fill-opacity=\".6\"/>" : "/>");
-	if (room >= FEWEST_LETTERS)
-		fit_label(drawing, box->label, (size_t)room);
-	if (drawing->text.size) {
+	if (drawing->texts[index]) {
 		output_format(out, "<text x=\"%.4f%%\" dx=\"%d\" y=\"%d\">", 100 * left,
 			      LABEL_INSET, top + 12);
-		flush_as_xml(out, &drawing->text);
+		escape_xml(out, drawing->texts[index]);
 		output_text(out, "</text>");
 	}
 	output_text(out, "</g>\n");
+}
+
+static void write_some_boxes(void *context, size_t part, UNUSED unsigned worker, struct output *out)
+{
+	const struct drawing *drawing = context;
+	size_t end = MIN((part + 1) * BOXES_IN_PART, drawing->picture->boxes.list.count);
+	AUTO_OUTPUT struct output scratch = { 0 };
+
+	for (size_t i = part * BOXES_IN_PART; i < end; i++)
+		write_box(out, drawing, i, &scratch);
 }
 
 static void write_boxes(struct output *out, const struct svg_picture *picture, unsigned top)
@@ -135,9 +171,13 @@ static void write_boxes(struct output *out, const struct svg_picture *picture, u
 	output_format(out, "<svg id=\"boxes\" x=\"%d\" y=\"%u\" width=\"%d\" height=\"%u\"%s>\n",
 		      SVG_MARGIN, top, SVG_GRAPH_WIDTH, picture->boxes.shown_levels * ROW_HEIGHT,
 		      picture->options->inverted ? " data-inverted=\"\"" : "");
-	VECTOR_EACH(box, &picture->boxes.list)
-		write_box(out, &drawing, box);
+	choose_texts(&drawing);
+	parallel_output(out, picture->options->jobs,
+			howmany(picture->boxes.list.count, BOXES_IN_PART), write_some_boxes,
+			&drawing);
 	output_text(out, "</svg>\n");
+	free(drawing.texts);
+	arena_free(&drawing.memory);
 	output_free(&drawing.text);
 	string_pool_free(&drawing.cuts);
 	vector_free(&drawing.cut_names);
