@@ -66,8 +66,9 @@ struct perf_batch {
 	uint64_t earliest, latest; /* of the samples' times */
 	uint64_t watermark;	   /* no record that is still to be read is earlier than this */
 	size_t input_size;	   /* about how many bytes of records it was made from */
-	const char *file;	   /* in a directory recording: "data.3" */
-	pthread_t filler;	   /* in whose cache it is */
+	size_t sample_count;
+	const char *file; /* in a directory recording: "data.3" */
+	pthread_t filler; /* in whose cache it is */
 
 	/* These are for the reader. */
 	const struct perf_header *header;

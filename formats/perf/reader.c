@@ -328,6 +328,7 @@ static void finish_batch(struct perf_reader *reader, struct perf_batch *batch)
 	if (!keeps_samples(reader))
 		batch->runs.count = 0;
 	VECTOR_EACH(run, &batch->runs) {
+		batch->sample_count += run->count;
 		batch->earliest = MIN(batch->earliest, run->when.time);
 		batch->latest = MAX(batch->latest, run->latest);
 	}

@@ -7,6 +7,16 @@ struct new_batch {
 	uint64_t bytes;
 };
 
+/* Small samples take more room once they are counted than they do in the file. */
+static uint64_t bytes_of(const struct perf_batch *batch)
+{
+	enum {
+		LEAST_FOR_SAMPLE = 256
+	};
+
+	return MAX(batch->input_size, (size_t)batch->sample_count * LEAST_FOR_SAMPLE);
+}
+
 struct slice_end end_of_slice(const job_list *held, uint64_t bytes)
 {
 	AUTO_VECTOR VECTOR(struct new_batch) batches = { 0 };
@@ -14,10 +24,10 @@ struct slice_end end_of_slice(const job_list *held, uint64_t bytes)
 
 	VECTOR_EACH(job, held) {
 		if (job->from)
-			begun += job->batch->input_size;
+			begun += bytes_of(job->batch);
 		else
 			VECTOR_PUSH(&batches, { { job->batch->earliest, job->number },
-						job->batch->input_size });
+						bytes_of(job->batch) });
 	}
 	VECTOR_SORT_BY_KEY(&batches);
 	/* With many CPUs, many batches are begun. Going through those must not be most of the work.
@@ -40,7 +50,7 @@ uint64_t release_slice(job_list *held, job_list *ready, struct slice_end end)
 		bool is_last = job->batch->latest < until || until == UINT64_MAX;
 
 		if (is_last || job_start(job) < until) {
-			bytes += job->from ? 0 : job->batch->input_size;
+			bytes += job->from ? 0 : bytes_of(job->batch);
 			VECTOR_PUSH(ready, *job);
 			VECTOR_LAST(ready).until = is_last ? 0 : until;
 			job->from = until;
