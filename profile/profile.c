@@ -71,7 +71,8 @@ function_id profile_add_function(struct profile *profile, const char *name,
 	return SET_ADD(&profile->functions, &function);
 }
 
-frame_id profile_add_frame(struct profile *profile, struct profile_frame frame)
+static struct profile_frame with_wanted_detail(const struct profile *profile,
+					       struct profile_frame frame)
 {
 	if (!(profile->detail & DETAIL_LINES))
 		frame.file = frame.line = 0;
@@ -79,7 +80,21 @@ frame_id profile_add_frame(struct profile *profile, struct profile_frame frame)
 		frame.address = frame.offset = frame.symbol_start = 0;
 		frame.flags &= ~FRAME_RETURN;
 	}
+	return frame;
+}
+
+frame_id profile_add_frame(struct profile *profile, struct profile_frame frame)
+{
+	frame = with_wanted_detail(profile, frame);
 	return SET_ADD(&profile->frames, &frame);
+}
+
+void profile_add_frames(struct profile *profile, struct profile_frame *frames, size_t count,
+			frame_id *ids)
+{
+	for (size_t i = 0; i < count; i++)
+		frames[i] = with_wanted_detail(profile, frames[i]);
+	SET_ADD_GROUP(&profile->frames, frames, count, ids);
 }
 
 frame_id profile_add_marker(struct profile *profile, const char *name)

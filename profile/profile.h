@@ -343,6 +343,9 @@ binary_id profile_add_binary(struct profile *profile, const char *path, const ch
 function_id profile_add_function(struct profile *profile, const char *name,
 				 const char *linkage_name, const char *file, uint32_t line);
 frame_id profile_add_frame(struct profile *profile, struct profile_frame frame);
+/* The same for at most SET_GROUP, which it changes. */
+void profile_add_frames(struct profile *profile, struct profile_frame *frames, size_t count,
+			frame_id *ids);
 /* A frame with FRAME_MARKER. */
 frame_id profile_add_marker(struct profile *profile, const char *name);
 thread_id profile_add_thread(struct profile *profile, const char *comm, int32_t pid, int32_t tid);

@@ -111,8 +111,34 @@ enum {
 	REMEMBERED_DEPTHS = 8
 };
 
-static void add_frames(struct namer *namer, const struct recorded_binary *binary,
-		       struct location location, const struct resolution *resolution,
+/* The last of the namer's frames, which get their ids together so that the cache misses overlap. */
+struct waiting_frames {
+	struct profile_frame items[SET_GROUP];
+	size_t count;
+};
+
+static void add_waiting_frames(struct namer *namer, struct waiting_frames *waiting)
+{
+	frame_id ids[SET_GROUP];
+
+	profile_add_frames(namer->profile, waiting->items, waiting->count, ids);
+	for (size_t i = 0; i < waiting->count; i++)
+		namer->frames.items[namer->frames.count - waiting->count + i].frame = ids[i];
+	waiting->count = 0;
+}
+
+static void queue_frame(struct namer *namer, struct waiting_frames *waiting,
+			struct profile_frame frame, bool is_last)
+{
+	VECTOR_PUSH(&namer->frames, { 0, frame.symbol != 0, is_last });
+	waiting->items[waiting->count++] = frame;
+	if (waiting->count == SET_GROUP)
+		add_waiting_frames(namer, waiting);
+}
+
+static void add_frames(struct namer *namer, struct waiting_frames *waiting,
+		       const struct recorded_binary *binary, struct location location,
+		       const struct resolution *resolution,
 		       struct last_function last[REMEMBERED_DEPTHS])
 {
 	static const struct source_frame no_source;
@@ -156,8 +182,7 @@ static void add_frames(struct namer *namer, const struct recorded_binary *binary
 			frame.file = profile_add_string(profile, source->file);
 			frame.line = source->line;
 		}
-		VECTOR_PUSH(&namer->frames, { profile_add_frame(profile, frame), frame.symbol != 0,
-					      depth + 1 == count });
+		queue_frame(namer, waiting, frame, depth + 1 == count);
 	}
 }
 
@@ -169,14 +194,16 @@ static void add_binary(struct profile *profile, struct recorded_binary *binary)
 					recorded_build_id(binary->binary).hex);
 }
 
-static void add_unmapped(struct namer *namer, struct location location)
+static void add_unmapped(struct namer *namer, struct waiting_frames *waiting,
+			 struct location location)
 {
 	const char *marker = location.kind & CHAIN_IS_GAP ? SKIPPED_LABEL : TRUNCATED_LABEL;
-	frame_id frame = location.kind & (CHAIN_IS_TRUNCATION | CHAIN_IS_GAP)
-				 ? profile_add_marker(namer->profile, marker)
-				 : profile_add_frame(namer->profile, bare_frame(location));
 
-	VECTOR_PUSH(&namer->frames, { frame, .is_last = true });
+	if (!(location.kind & (CHAIN_IS_TRUNCATION | CHAIN_IS_GAP)))
+		return queue_frame(namer, waiting, bare_frame(location), true);
+	add_waiting_frames(namer, waiting);
+	VECTOR_PUSH(&namer->frames,
+		    { profile_add_marker(namer->profile, marker), .is_last = true });
 }
 
 /* Most addresses have the frames of the one before, unless the profile tells them apart. */
@@ -194,6 +221,7 @@ static void answer(struct namer *namer, const struct lookup *lookup, size_t coun
 {
 	struct last_function last[REMEMBERED_DEPTHS] = { 0 };
 	const struct resolution *resolution = found->items;
+	struct waiting_frames waiting = { 0 };
 	location_name name = 0;
 
 	if (lookup->binary && !lookup->binary->resolved)
@@ -210,13 +238,14 @@ static void answer(struct namer *namer, const struct lookup *lookup, size_t coun
 		    !look_alike(namer->profile, previous, resolution)) {
 			name = (location_name)namer->frames.count;
 			if (lookup->binary)
-				add_frames(namer, lookup->binary, request->location, resolution,
-					   last);
+				add_frames(namer, &waiting, lookup->binary, request->location,
+					   resolution, last);
 			else
-				add_unmapped(namer, request->location);
+				add_unmapped(namer, &waiting, request->location);
 		}
 		*request->name = name;
 	}
+	add_waiting_frames(namer, &waiting);
 }
 
 static void name_binary(void *context, size_t index, UNUSED unsigned worker)
