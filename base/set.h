@@ -72,7 +72,8 @@ ALWAYS_INLINE void set_prefetch_items(const struct hash_index *index, const void
 	const struct hash_slot *slots = index->slots;
 	const uint32_t mask = index->mask;
 
-	for (size_t i = 0; slots && i < count; i++) {
+	/* An index that has only been reserved has slots, but no items to point into. */
+	for (size_t i = 0; index->count && i < count; i++) {
 		struct hash_slot first = slots[hashes[i] & mask],
 				 second = slots[(hashes[i] + 1) & mask];
 		size_t end = (first.item_plus_one & -(uint32_t)(first.hash == hashes[i])) |
