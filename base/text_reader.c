@@ -1,7 +1,5 @@
 #include "base/text_reader.h"
 
-#include "base/lines.h"
-
 enum {
 	USUAL_STEP = 256 << 10,
 	LONGEST_LINE = 64 << 20,
@@ -9,11 +7,26 @@ enum {
 	MOST_PARTS = 32, /* each has its own copy of most names */
 };
 
-size_t text_part_count(const struct input *input, unsigned jobs)
+size_t text_part_count(const struct text_reader *reader, unsigned jobs)
 {
-	return input->seekable
-		       ? MIN(MIN(jobs, MOST_PARTS), (size_t)input->status.st_size / LEAST_PART_SIZE)
-		       : 0;
+	const struct input *input = reader->input;
+	const text_buffer *text = &reader->text;
+
+	if (!input->seekable || !text->count || !memchr(text->items, '\n', text->count) ||
+	    lines_over(text->items, text->count).has_cr_endings)
+		return 0;
+	return MIN(MIN(jobs, MOST_PARTS), (size_t)input->status.st_size / LEAST_PART_SIZE);
+}
+
+struct lines text_reader_lines(struct text_reader *reader, const char *chunk, size_t size)
+{
+	struct lines lines = lines_over(chunk, size);
+
+	if (!reader->knows_endings)
+		reader->has_cr_endings = lines.has_cr_endings;
+	reader->knows_endings = true;
+	lines.has_cr_endings = reader->has_cr_endings;
+	return lines;
 }
 
 struct error *text_reader_peek(struct text_reader *reader, size_t size)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/input.h"
+#include "base/lines.h"
 #include "base/vector.h"
 
 typedef VECTOR(char) text_buffer;
@@ -14,19 +15,27 @@ struct text_reader {
 	size_t chunk_size;    /* the part of it that was last handed out */
 	bool is_at_end;	      /* of the input */
 	uint64_t offset, end; /* of what is still to be read, once it has been moved */
+	bool knows_endings, has_cr_endings;
 };
 
-/* In how many parts to read an input on so many threads. Below 2, in none. */
-size_t text_part_count(const struct input *input, unsigned jobs);
+/*
+ * In how many parts so many threads should read the input. A result below 2 means to read it whole,
+ * as it does unless the reader has peeked at a first line that ends in LF.
+ */
+size_t text_part_count(const struct text_reader *reader, unsigned jobs);
 
-/* Drops what has been read. The text is then from `start` to `end` of a seekable input. */
+/* Drops what has been read. The text is then from `start` to `end` of an input that has parts. */
 static inline void text_reader_move(struct text_reader *reader, uint64_t start, uint64_t end)
 {
 	reader->text.count = reader->chunk_size = 0;
 	reader->is_at_end = false;
 	reader->offset = start;
 	reader->end = end;
+	reader->knows_endings = true;
 }
+
+/* The lines of a chunk. The input's first line says how they end, wherever the chunk begins. */
+struct lines text_reader_lines(struct text_reader *reader, const char *chunk, size_t size);
 
 /* Before the first chunk: makes `text` at least that long, unless the input is shorter. */
 MUST_USE struct error *text_reader_peek(struct text_reader *reader, size_t size);

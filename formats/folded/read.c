@@ -228,9 +228,8 @@ static struct error *read_line(struct folded_reader *reader, char *line, size_t 
 	return weight ? add_stack(reader, line, length, weight) : NULL;
 }
 
-static struct error *read_lines(struct folded_reader *reader, char *text, size_t size)
+static struct error *read_lines(struct folded_reader *reader, struct lines lines)
 {
-	struct lines lines = lines_over(text, size);
 	size_t length;
 
 	reader->path.count = 0;
@@ -250,7 +249,8 @@ static struct error *read_chunks(struct folded_reader *reader, struct text_reade
 {
 	do {
 		TRY(text_reader_next(text, reader->line_number));
-		TRY(read_lines(reader, text->text.items, text->chunk_size));
+		TRY(read_lines(reader,
+			       text_reader_lines(text, text->text.items, text->chunk_size)));
 	} while (!text->is_at_end);
 	return NULL;
 }
@@ -306,7 +306,7 @@ static void add_part(struct folded_reader *reader, struct folded_reader *part)
 static void read_in_parts(struct folded_reader *reader, struct text_reader *text, unsigned jobs)
 {
 	AUTO_VECTOR VECTOR(struct part) parts = { 0 };
-	size_t count = text_part_count(text->input, jobs);
+	size_t count = text_part_count(text, jobs);
 	uint64_t start = 0, size = (uint64_t)text->input->status.st_size;
 
 	for (size_t i = 1; count > 1 && i <= count; i++) {

@@ -86,3 +86,19 @@ def test_a_fault_in_folded_stacks_has_its_line(perfmill, folded_lines, tmp_path)
     (path := tmp_path / "a.folded").write_text(
         "".join([*folded_lines[:40_000], "main;unweighed\n", *folded_lines[40_000:], "again\n"]))
     assert "line 40001: " in assert_same_in_parts(perfmill, path, "fold", status=2).err
+
+
+def test_a_stray_cr_ends_no_line_wherever_a_chunk_begins(perfmill, samples, tmp_path):
+    """Nearly every line holds one, so some do that begin a chunk or a part."""
+    text = "".join(samples[:-1]).replace("+0x1 (", "\r+0x1 (")
+    (path := tmp_path / "perf.txt").write_text(samples[-1] + text + "app     7 99.0", newline="")
+    last_line = (samples[-1] + text).count("\n") + 1
+    assert f"line {last_line}: " in assert_same_in_parts(perfmill, path, "info").out
+
+
+def test_folded_stacks_that_begin_with_cr_endings(perfmill, folded_lines, tmp_path):
+    ends = [line.replace("\n", "\r" if step % 3 < 2 else "\n")
+            for step, line in enumerate(folded_lines)]
+    (path := tmp_path / "a.folded").write_text("".join(ends), newline="")
+    (plain := tmp_path / "b.folded").write_text("".join(folded_lines))
+    assert assert_same_in_parts(perfmill, path, "fold").out == perfmill("fold", plain).out

@@ -1,7 +1,6 @@
 #include "analyzer/ingest/script/chunk.h"
 
 #include "base/hash.h"
-#include "base/lines.h"
 
 struct error *text_chunk_read(struct text_chunk *chunk, struct text_reader *reader,
 			      size_t lines_read)
@@ -11,7 +10,7 @@ struct error *text_chunk_read(struct text_chunk *chunk, struct text_reader *read
 	chunk->is_last = reader->is_at_end;
 	chunk->lines.count = 0;
 
-	struct lines lines = lines_over(chunk->text.items, chunk->text.count);
+	struct lines lines = text_reader_lines(reader, chunk->text.items, chunk->text.count);
 	size_t size;
 
 	for (const char *start; (start = lines_next_span(&lines, &size));) {

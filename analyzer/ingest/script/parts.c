@@ -41,10 +41,12 @@ static bool find_seam(const struct input *input, uint64_t offset, struct seam *s
 	struct heading heading;
 	size_t size;
 
+	/* The search begins in the middle of a line, which says nothing of how lines end. */
+	lines.has_cr_endings = false;
 	for (const char *line; (line = lines_next_span(&lines, &size));) {
 		*seam = (struct seam){ offset + (size_t)(line - text),
 				       offset + (size_t)(lines.next - text) };
-		if (line > text && !lines.has_cr_endings && *line != '\t' &&
+		if (line > text && *line != '\t' &&
 		    parse_heading((struct slice){ line, line + size }, ANCHOR_TIME, &heading))
 			return true;
 	}
@@ -161,11 +163,11 @@ static void add_part(struct text_parser *main, const struct text_part *part)
 	main->line_number += parser->line_number;
 }
 
-static void plan_parts(struct split_text *text)
+static void plan_parts(struct split_text *text, const struct text_reader *reader)
 {
 	const struct load_request *request = text->main->samples.request;
 	uint64_t size = (uint64_t)text->input->status.st_size;
-	size_t count = text_part_count(text->input, request->jobs);
+	size_t count = text_part_count(reader, request->jobs);
 	struct seam from, to;
 
 	if (count < 2 || text->main->layout.anchor != ANCHOR_TIME ||
@@ -193,7 +195,7 @@ struct error *parse_in_parts(text_parts *parts, struct text_parser *main,
 {
 	struct split_text text = { parts, reader->input, main };
 
-	plan_parts(&text);
+	plan_parts(&text, reader);
 	if (!parts->count)
 		return NULL;
 	parallel_for(main->samples.request->jobs, parts->count, parse_part, &text);
