@@ -1,8 +1,5 @@
 #include "symbols/kernel/kernel.h"
 
-#include <link.h>
-#include <sys/auxv.h>
-
 #include "base/parallel.h"
 #include "base/text.h"
 #include "symbols/elf/elf_symbols.h"
@@ -405,7 +402,7 @@ struct symbol kernel_list_find(const struct kernel_list *list, const char *modul
 									     : (struct symbol){ 0 };
 }
 
-static bool runs_recorded_kernel(struct kernel *kernel)
+bool kernel_is_running(struct kernel *kernel)
 {
 	LOCK_SCOPE(&kernel->lock);
 	const struct origin *origin = &kernel->search_paths->origin;
@@ -419,36 +416,4 @@ static bool runs_recorded_kernel(struct kernel *kernel)
 	const struct kernel_list *list = best_list(kernel, NULL);
 
 	return list->path && !list->is_given;
-}
-
-static struct elf_file *own_vdso(struct search_log *log)
-{
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes the address as a number. */
-	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
-	const char *name = OWN_VDSO;
-	struct elf_file *file = NULL;
-
-	if (header)
-		search_log_failed(
-			log, name,
-			elf_file_from_bytes(name, header,
-					    header->e_shoff + header->e_shnum * header->e_shentsize,
-					    &file));
-	return file;
-}
-
-void kernel_search_vdso(struct kernel *kernel, struct search *search)
-{
-	search_by_build_id(search);
-
-	struct elf_file *file = search->found->code ? NULL : own_vdso(search->log);
-
-	if (!file)
-		return;
-	if (search->found->build_id.size) {
-		search_offer(search, file, TRUST_NOTHING);
-		return;
-	}
-	search_offer(search, file, runs_recorded_kernel(kernel) ? TRUST_USER : TRUST_NOTHING);
-	search_by_build_id(search);
 }

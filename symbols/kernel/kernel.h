@@ -50,7 +50,9 @@ const struct kernel_list *kernel_packed_list(struct kernel *kernel, struct searc
 
 /* The running kernel's list, or NULL unless that is the recorded kernel, if of another boot. */
 const struct kernel_list *kernel_running_list(struct kernel *kernel);
-/* False if the header alone shows that it is another. This reads no list. */
+/* Whether this machine is known to run the recorded kernel. It may have to read a list. */
+bool kernel_is_running(struct kernel *kernel);
+/* False if the header alone shows that it runs another. This reads no list. */
 bool kernel_may_be_running(struct kernel *kernel);
 
 /* A run-time address less this is one in `vmlinux`. */
