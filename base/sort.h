@@ -10,7 +10,9 @@ void sort_by_key(void *items, size_t count, size_t item_size);
 #define VECTOR_SORT_BY_KEY(vector)                                                                 \
 	sort_by_key((vector)->items, (vector)->count, sizeof(*(vector)->items))
 
-/* As qsort_r(), but stable, and quick if items are nearly in order. Threads call `compare` at once.
+/*
+ * As qsort_r(), but stable, and quick if the items are nearly in order. Several threads call
+ * `compare` at once.
  */
 void sort_on_threads(void *items, size_t count, size_t item_size,
 		     int (*compare)(const void *, const void *, void *), void *context);

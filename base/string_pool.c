@@ -78,7 +78,6 @@ static void sort_tie(struct tie tie)
 	sort_by_key(tie.first, (size_t)(tie.end - tie.first), sizeof(*tie.first));
 }
 
-/* Eight bytes at a time, since qsort would compare the long prefixes of names again and again. */
 typedef VECTOR(struct tie) tie_list;
 
 /* Ties are broken in rounds. A large one is left for the next, so that threads can share it out. */
@@ -119,6 +118,7 @@ static void break_tie(void *context, size_t index, UNUSED size_t next)
 	}
 }
 
+/* Eight bytes at a time, since qsort would compare the long prefixes of names again and again. */
 string_id *string_pool_sort(struct string_pool *pool)
 {
 	size_t count = pool->strings.count;

@@ -12,7 +12,9 @@ static size_t count_cost_keys(const struct histogram *histogram)
 	return (2 + histogram->options.ranks_by_self) * histogram->columns;
 }
 
-/* Each column's self cost if rows are ranked by that, and then each column's total and self cost.
+/*
+ * The costs that decide a row's rank, as numbers that fall as a cost rises. First come the columns'
+ * self costs, if rows are ranked by those, and then each column's total and self cost.
  */
 static uint64_t cost_key(const struct histogram *histogram, const struct self_and_total *costs,
 			 size_t index)

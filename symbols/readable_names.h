@@ -15,8 +15,7 @@ enum name_use {
 /* It borrows the raw names, and knows them by their addresses. All zeros is empty. */
 struct readable_names {
 	bool no_demangle;
-	/* For NAME_IN_TABLE, from any thread. It may append a better name, and says whether it has.
-	 */
+	/* Any thread calls this for a NAME_IN_TABLE. It returns true if it wrote a better name. */
 	bool (*write_alias)(const void *table, struct output *out, struct symbol symbol);
 	const void *table;
 	SET(struct readable_name) names;

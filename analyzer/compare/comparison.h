@@ -3,11 +3,11 @@
 
 #include "analyzer/compare/change.h"
 
-/* Set the members up to `risk`, and call compare_runs(). */
 enum {
 	CHANGES_IN_RANGE = 256 /* that one thread measures at a time */
 };
 
+/* Set the members up to `risk`, and call compare_runs(). */
 struct comparison {
 	const struct policy *policy;
 	const struct runs *runs;

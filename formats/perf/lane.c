@@ -4,8 +4,7 @@
 #include "formats/perf/sparse_segment.h"
 
 enum {
-	/* Finding the first record of a sparse segment costs as much as reading a megabyte of it.
-	 */
+	/* Finding a segment's first record costs as much as reading a megabyte sparsely. */
 	SEGMENTS_IN_SPARSE_ONE = 4,
 	NEEDED_BYTES_ON_TRIAL = 1 << 20
 };

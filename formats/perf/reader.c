@@ -10,8 +10,8 @@
 enum {
 	/* Large waves keep many threads busy, and small ones need little fresh memory. */
 	WAVES_IN_FILE = 64,
-	TRIMMING_DIVISOR =
-		4, /* large files shrink by at least this when their samples are trimmed */
+	/* Large files shrink by at least this factor when their samples are trimmed. */
+	TRIMMING_DIVISOR = 4,
 	LIGHTEST_WAVE = 2 << 20,
 	FEWEST_SEGMENTS_IN_WAVE = 4,
 	HEAVIEST_WAVE = 32 << 20,
@@ -19,8 +19,7 @@ enum {
 	/* A directory's files are read in step, with a few segments of each in memory. */
 	SEGMENTS_OF_ALL_FILES = 16 << 20,
 	SMALLEST_SEGMENT = 32 << 10,
-	/* Finding the first record of a segment costs about as much as reading three stack copies.
-	 */
+	/* Finding a segment's first record costs about as much as reading three stack copies. */
 	STACK_COPIES_IN_SEGMENT = 64,
 	LARGEST_SEGMENT = 1 << 20,
 };

@@ -241,8 +241,8 @@ static enum outcome run_extended(struct line_table *table, struct cursor operand
 	if (opcode == DW_LNE_set_address)
 		*address =
 			cursor_left(&operands) == 4 ? cursor_u32(&operands) : cursor_u64(&operands);
-	else if (opcode == DW_LNE_define_file &&
-		 !table->is_indexed) /* only `perf inject --jit` writes this */
+	/* Only `perf inject --jit` writes this. A file is added on the first run alone. */
+	if (opcode == DW_LNE_define_file && !table->is_indexed)
 		read_plain_file(&operands, table, cursor_string(&operands));
 	return opcode == DW_LNE_end_sequence ? LAST_ROW : NO_ROW;
 }

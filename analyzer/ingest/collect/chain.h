@@ -22,8 +22,7 @@ ID_TYPE(raw_stack_id);
 struct chain_frame {
 	uint64_t address;
 	uint32_t kind;
-	/* The aggregator's notes: first the frame's location, and then the stack that ends in it.
-	 */
+	/* The aggregator keeps the frame's location here, and later the stack that ends in it. */
 	union {
 		location_id location;
 		raw_stack_id stack;

@@ -5,8 +5,8 @@
  *  2. The history is frozen, and all threads count the batches that it is now complete for. One of
  *     them first takes the next wave from the reader, which for a pipe or zstd is most of the work.
  * A batch with samples past the watermark is held for a later wave, and may give up its bytes
- * until then (formats/perf/set_aside.h). For a listing, the samples are
- * counted in the order of time instead (time_slices.h).
+ * until then (formats/perf/set_aside.h). For a listing, the samples are counted in the order of
+ * time instead (time_slices.h).
  */
 #pragma once
 
@@ -29,7 +29,7 @@ struct dispatcher {
 	struct attribute_plan *attributes; /* or NULL */
 	struct batch_consumer consumer;
 
-	bool goes_by_time;
+	bool goes_by_time; /* see time_slices.h */
 
 	job_list incoming, held, ready;
 	VECTOR(struct perf_batch *) to_set_aside; /* of those held */

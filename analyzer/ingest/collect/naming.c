@@ -250,8 +250,7 @@ static void answer(struct namer *namer, const struct lookup *lookup, size_t coun
 
 static void name_binary(void *context, size_t index, UNUSED unsigned worker)
 {
-	/* So many positions at a time stay in the cache. DWARF is quicker to search for all at
-	 * once. */
+	/* A block of this size stays in the cache, but DWARF is best searched in one go. */
 	enum {
 		POSITIONS_AT_ONCE = 8192
 	};

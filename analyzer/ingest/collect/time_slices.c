@@ -30,7 +30,9 @@ struct slice_end end_of_slice(const job_list *held, uint64_t bytes)
 						bytes_of(job->batch) });
 	}
 	VECTOR_SORT_BY_KEY(&batches);
-	/* With many CPUs, many batches are begun. Going through those must not be most of the work.
+	/*
+	 * Each slice goes through all the begun batches again, and there is one for every recorded
+	 * CPU. So it takes at least twice as many new bytes.
 	 */
 	VECTOR_EACH(next, &batches) {
 		if (taken > MAX(bytes, 2 * begun))

@@ -77,8 +77,8 @@ struct recording {
 	VECTOR(struct recorded_binary) binaries;
 	struct binary *kernel;		     /* or NULL */
 	VECTOR(struct stack_ending) endings; /* with DETAIL_STACKS; freed once health is assessed */
-	stack_list
-		forests; /* with those: each stack from which on none has a caller further back */
+	/* Kept as long: where each worker's stacks begin. None has a caller among another's. */
+	stack_list forests;
 	struct name_costs name_costs;
 	struct bad_samples bad_chains, short_samples;
 	struct stack_health stacks; /* with DETAIL_STACKS, once health is assessed */

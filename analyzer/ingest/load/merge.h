@@ -14,8 +14,7 @@ struct merge_options {
 	const struct key *group_by; /* what becomes each thread's `group`, or NULL */
 	/* The keys for which labels of inputs are kept, or NULL to keep every label. */
 	const name_list *label_keys;
-	/* Equal stacks and rows are left to profile_finish(): quicker, but only for a few inputs.
-	 */
+	/* Leaves equal stacks and rows to profile_finish(), which is quicker for a few inputs. */
 	bool appends;
 };
 
