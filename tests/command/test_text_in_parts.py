@@ -4,6 +4,8 @@ import random
 
 import pytest
 
+pytestmark = pytest.mark.threads
+
 HEADING = "app     7 [000]     9.000001:"
 LATE_LINES = {
     "nothing": "",
