@@ -136,6 +136,8 @@ struct jit_place {
 	uint64_t from, until; /* the same answer holds for times in [from, until) */
 	uint32_t owner;	  /* the `parent_index` of an ancestor, if the position is in its binary */
 	bool is_unlisted; /* no file has code there */
+	/* The same holds for so many bytes below and above, whose positions follow this one's. */
+	uint16_t below, above;
 };
 
 /* Which code was at an address at some time. Takes no lock once the files are loaded. */

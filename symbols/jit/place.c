@@ -285,6 +285,35 @@ bool jit_is_reused(struct jit *jit, uint64_t start, uint64_t end)
 	return early_map(jit) && code_map_has_reuse(&jit->files.early_map->map.ranges, start, end);
 }
 
+/* A file says the same of all addresses between two neighbouring bounds of its entries. */
+static void narrow_neighbours(struct jit_place *place, const struct code_map *ranges,
+			      uint64_t address)
+{
+	const uint64_t *bounds = ranges->bounds.items;
+	size_t passed = count_keys_up_to(bounds, ranges->bounds.count, sizeof(*bounds), address);
+
+	if (passed)
+		place->below = (uint16_t)MIN(place->below, address - bounds[passed - 1]);
+	if (passed < ranges->bounds.count)
+		place->above = (uint16_t)MIN(place->above, bounds[passed] - 1 - address);
+}
+
+static struct jit_place with_neighbours(struct jit *jit, struct jit_query query,
+					struct jit_place place)
+{
+	/* Within these limits neither the address nor the position runs into other bits. */
+	if (place.position != UNNAMED) {
+		place.below = MIN((uint16_t)query.address, (uint16_t)place.position);
+		place.above = MIN((uint16_t)~query.address, (uint16_t)~place.position);
+	}
+	if (query.has_dump)
+		narrow_neighbours(&place, &dump_of(jit)->ranges, query.address);
+	/* A map that has not been sought yet had no say in the answer. */
+	if (jit->files.sought_early_map && early_map(jit))
+		narrow_neighbours(&place, &early_map(jit)->map.ranges, query.address);
+	return place;
+}
+
 struct jit_place jit_place(struct jit *jit, struct jit_query query)
 {
 	if (UNLIKELY(query.address & TAGS))
@@ -294,15 +323,15 @@ struct jit_place jit_place(struct jit *jit, struct jit_query query)
 		return (struct jit_place){ query.address, 0, UINT64_MAX, .is_unlisted = true };
 	if (jit->parent)
 		return place_in_child(jit, query);
+
+	struct answer answer = { { query.address, 0, UINT64_MAX }, .is_listed = true };
+
 	/* Most addresses are their own position, and can wait to be looked up once, when named. */
-	if (!query.has_dump && !query.is_in_file &&
-	    !jit_is_reused(jit, query.address, query.address + 1))
-		return (struct jit_place){ query.address, 0, UINT64_MAX };
-
-	struct answer answer = ask_own_files(jit, query.has_dump, query.address, query.time);
-
+	if (query.has_dump || query.is_in_file ||
+	    jit_is_reused(jit, query.address, query.address + 1))
+		answer = ask_own_files(jit, query.has_dump, query.address, query.time);
 	answer.place.is_unlisted = !answer.is_listed;
-	return answer.place;
+	return with_neighbours(jit, query, answer.place);
 }
 
 bool jit_has_unwind_records(struct jit *jit, bool has_dump)

@@ -111,6 +111,25 @@ def test_a_later_entry_does_not_pick_one_for_the_time_before_it(perfmill):
     assert run.write().names() == [UNKNOWN, UNKNOWN, "last"]
 
 
+@pytest.mark.parametrize("dumps", [False, True])
+def test_one_answer_serves_its_function_and_not_a_byte_more(perfmill, dumps):
+    chance, run, offset, expected = random.Random(1), Run(perfmill, dumps), 0, []
+    names = {}
+    for number in range(40):
+        size = chance.choice([1, 2, 16, 900, 70_000])
+        for _ in range(chance.randint(1, 2)):
+            run.announce(offset, f"f{number}", size)
+        names.update(dict.fromkeys([offset, offset + size // 2, offset + size - 1], f"f{number}"))
+        offset += size
+        if chance.randrange(2):
+            names[offset] = UNKNOWN
+            offset += 1
+    for offset in chance.choices(list(names), k=3000):
+        run.sample(offset)
+        expected.append(names[offset])
+    assert run.write().names() == expected
+
+
 def churn(run, seed, unlisted=0.0, steps=1500):
     """Fills a small heap with code again and again. Returns what each sample really hit."""
     chance, live, truth = random.Random(seed), [], []

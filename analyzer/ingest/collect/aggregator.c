@@ -46,7 +46,7 @@ void aggregator_destroy(struct aggregator *aggregator)
 {
 	if (!aggregator)
 		return;
-	set_free(&aggregator->locator.locations);
+	locator_free(&aggregator->locator);
 	set_free(&aggregator->threads);
 	set_free(&aggregator->stacks);
 	set_free(&aggregator->rows);

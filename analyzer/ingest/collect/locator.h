@@ -42,6 +42,7 @@ struct locator {
 		struct space_hit hit;
 		bool needs_place; /* JIT code that may move, so each address is looked up */
 	} ranges[RECENT_RANGES];
+	struct recent_piece *pieces; /* of generated code; NULL until there is any */
 	/* Few call sites make up most frames. */
 	struct recent_caller {
 		uint64_t address;
@@ -51,6 +52,8 @@ struct locator {
 		uint64_t from, until;
 	} callers[1 << RECENT_CALLER_BITS];
 };
+
+void locator_free(struct locator *locator);
 
 ALWAYS_INLINE bool range_has(const struct recent_range *range, const struct space *space,
 			     uint64_t address)
@@ -84,6 +87,10 @@ ALWAYS_INLINE const struct mapping *locate_mapping(struct locator *locator,
 	return locate_range(locator, space, address)->hit.mapping;
 }
 
+/* For an address in a range that `needs_place`. */
+struct jit_place locate_generated(struct locator *locator, const struct recent_range *range,
+				  uint64_t address, uint64_t time);
+
 /* Narrows the scope's times to those for which the answer holds. */
 ALWAYS_INLINE struct location locate(struct locator *locator, struct scope *scope, uint64_t time,
 				     struct chain_frame frame)
@@ -101,8 +108,7 @@ ALWAYS_INLINE struct location locate(struct locator *locator, struct scope *scop
 	const struct mapping *mapping = range ? range->hit.mapping : NULL;
 
 	if (mapping && range->needs_place) {
-		struct jit_place place =
-			generated_place(scope->user, mapping, location.position, time);
+		struct jit_place place = locate_generated(locator, range, location.position, time);
 
 		location.binary = place.owner;
 		location.position = place.position;
