@@ -26,13 +26,8 @@ void spares_put(struct spares *spares, void *buffer)
 	VECTOR_PUSH(&spares->list, { buffer, pthread_self() });
 }
 
-void *spares_take(struct spares *spares)
+static void *take_listed(struct spares *spares)
 {
-	void *buffer = atomic_exchange(own_slot(spares), NULL);
-
-	if (buffer)
-		return buffer;
-
 	LOCK_SCOPE(&spares->lock);
 
 	if (!spares->list.count)
@@ -43,17 +38,25 @@ void *spares_take(struct spares *spares)
 	while (chosen > spares->list.items && !pthread_equal(chosen->thread, pthread_self()))
 		chosen--;
 
-	buffer = chosen->buffer;
+	void *buffer = chosen->buffer;
+
 	*chosen = spares->list.items[--spares->list.count];
+	return buffer;
+}
+
+void *spares_take(struct spares *spares)
+{
+	void *buffer = atomic_exchange(own_slot(spares), NULL) ?: take_listed(spares);
+
+	for (size_t i = 0; !buffer && i < COUNT_OF(spares->slots); i++)
+		if (spares->slots[i].buffer)
+			buffer = atomic_exchange(&spares->slots[i].buffer, NULL);
 	return buffer;
 }
 
 void spares_free(struct spares *spares, void (*free_buffer)(void *buffer))
 {
-	for (size_t i = 0; i < COUNT_OF(spares->slots); i++)
-		if (spares->slots[i].buffer)
-			free_buffer(atomic_exchange(&spares->slots[i].buffer, NULL));
-	VECTOR_EACH(spare, &spares->list)
-		free_buffer(spare->buffer);
+	for (void *buffer; (buffer = spares_take(spares));)
+		free_buffer(buffer);
 	vector_free(&spares->list);
 }
