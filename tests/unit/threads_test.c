@@ -173,7 +173,9 @@ TEST(spares_have_one_user_and_are_never_lost)
 	parallel_ranges(ROUNDS, 1, use_spare, &contest);
 	assert_int_equal(contest.faults, 0);
 	assert_in_range(contest.buffers, 1, JOBS);
-	assert_int_equal(contest.spares.list.count, contest.buffers);
+	for (void *left; (left = spares_take(&contest.spares)); free(left))
+		contest.buffers--;
+	assert_int_equal(contest.buffers, 0);
 	spares_free(&contest.spares, free);
 }
 
