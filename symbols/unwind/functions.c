@@ -128,14 +128,18 @@ uint32_t function_around(struct function_index *index, struct code_point point)
 					  MIN(entry.size, code.view.size - code.view.at),
 					  table,
 					  .has_entry = true };
-	size_t count = index->functions.count;
-	uint32_t id = SET_ADD_KEYED(&index->functions, &function, size);
+	uint32_t id = SET_FIND_KEYED(&index->functions, &function, size);
 
-	if (index->functions.count > count)
-		read_spans(index, &index->functions.items[id], &entry, code.view);
-	/* OCaml marks stack switches as signal frames too, but they begin like functions. */
-	return entry.is_signal && !index->functions.items[id].spans.count ? NO_FUNCTION
-									  : (*recent = id);
+	if (id != NO_FUNCTION)
+		return *recent = id;
+	read_spans(index, &function, &entry, code.view);
+	/*
+	 * A signal trampoline is no function, so it stays out of the index. OCaml marks stack
+	 * switches as signal frames too, but they begin like functions.
+	 */
+	if (entry.is_signal && !function.spans.count)
+		return NO_FUNCTION;
+	return *recent = SET_ADD_KEYED(&index->functions, &function, size);
 }
 
 bool function_lacks_record(const struct function_index *index, uint32_t id, uint64_t position)

@@ -158,6 +158,20 @@ def test_a_signal_handler_returns_to_the_trampoline(perfmill, compile_program, t
 
 
 @on_x86
+def test_the_trampoline_is_no_function_even_if_it_is_met_first(perfmill, compile_program, tmp_path):
+    """Which code is met first depends on the threads. Here only the trampoline has any."""
+    program = compile_program(NO_CALLS, *FRAME_POINTERS, "-static", compiler="gcc")
+    recording = Recording()
+    recording.comm(PID, "app", exec=True)
+    at = recording.load(PID, program)
+    recording.mmap(PID, 1 << 40, 4096, "/absent.so")
+    for offset in 0, 7:
+        recording.sample(at["__restore_rt"] + offset, callers=[(1 << 40) + 16])
+    stacks = perfmill.folded("--weight", "samples", recording.write(tmp_path / "perf.data"))
+    assert stacks == {"app;[absent.so];[skipped];__restore_rt": 2}
+
+
+@on_x86
 def test_a_fiber_is_a_root_in_every_window(perfmill, compile_program, tmp_path):
     """--wall reads a few megabytes at a time."""
     program = compile_program(NO_CALLS, *FRAME_POINTERS, "-static", compiler="gcc")
