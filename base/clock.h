@@ -1,13 +1,19 @@
-/* The clock for time limits and progress, which setting the date does not move. */
+/* Clocks that setting the date does not move. */
 #pragma once
 
 #include <stdint.h>
 #include <time.h>
 
-static inline int64_t clock_milliseconds(void)
+static inline uint64_t clock_nanoseconds(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * INT64_C(1000) + now.tv_nsec / 1000000;
+	clock_gettime(clock, &now);
+	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+/* For time limits and progress. */
+static inline int64_t clock_milliseconds(void)
+{
+	return (int64_t)(clock_nanoseconds(CLOCK_MONOTONIC) / 1000000);
 }

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 
 unsigned parallel_available_cpus(void)
@@ -117,14 +118,6 @@ static void announce_change(void)
 	pthread_cond_broadcast(&pool.loop_changed);
 }
 
-static uint64_t nanoseconds_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 /*
  * Waits a little without sleeping. Waking a thread takes as long as many loops do, and the next
  * loop mostly follows at once. The lock is held before and after. Returns whether anything changed.
@@ -142,8 +135,8 @@ static bool poll_for_change(void)
 		return false;
 	pool.polling_threads++;
 	pthread_mutex_unlock(&pool.lock);
-	for (uint64_t start = nanoseconds_now();
-	     (pool.changes == seen && nanoseconds_now() - start < PATIENCE) ||
+	for (uint64_t start = clock_nanoseconds(CLOCK_MONOTONIC);
+	     (pool.changes == seen && clock_nanoseconds(CLOCK_MONOTONIC) - start < PATIENCE) ||
 	     pthread_mutex_trylock(&pool.lock);)
 		sched_yield();
 	pool.polling_threads--;
