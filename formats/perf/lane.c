@@ -6,6 +6,8 @@
 enum {
 	/* Finding a segment's first record costs as much as reading a megabyte sparsely. */
 	SEGMENTS_IN_SPARSE_ONE = 4,
+	/* They are small so far, but each may turn out to be needed whole. */
+	MOST_SPARSE_AHEAD = 20,
 	NEEDED_BYTES_ON_TRIAL = 1 << 20
 };
 
@@ -229,6 +231,8 @@ static void plan_reads(struct lane *lane, size_t batches, early_reads *reads)
 	lane->header_revision = lane->pool->header->revision;
 	if (can_inflate_ahead(lane))
 		VECTOR_PUSH(reads, { lane, batches });
+	if (lane->is_sparse)
+		batches = MIN(batches, MOST_SPARSE_AHEAD);
 	while (can_scan_ahead(lane) && lane->ahead.count < batches) {
 		uint64_t limit = lane->ahead.count ? VECTOR_LAST(&lane->ahead).segment.limit : 0;
 		uint64_t start = limit ? limit + (offset - limit) % 8 : offset;
