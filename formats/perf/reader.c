@@ -370,13 +370,14 @@ size_t perf_reader_wave_weight(const struct perf_reader *reader)
 {
 	size_t lightest =
 		MAX(LIGHTEST_WAVE, FEWEST_SEGMENTS_IN_WAVE * reader->lanes[0].segment_size);
+	size_t weight = MIN(reader->files.total_bytes / WAVES_IN_FILE, HEAVIEST_WAVE);
 
-	uint64_t kept = reader->files.total_bytes /
-			(reader->pool.reading == READ_FIXED_FIELDS ? TRIMMING_DIVISOR : 1);
-
+	if (reader->pool.reading == READ_FIXED_FIELDS)
+		weight /= TRIMMING_DIVISOR;
 	/* A sparse segment's records lie in an arena, up to half of which may be unused. */
-	return MAX(MIN(kept / WAVES_IN_FILE, HEAVIEST_WAVE) / (reader->lanes[0].is_sparse ? 2 : 1),
-		   lightest);
+	if (reader->lanes[0].is_sparse)
+		weight /= 2;
+	return MAX(weight, lightest);
 }
 
 void perf_reader_read_ahead(struct perf_reader *reader)

@@ -275,7 +275,8 @@ static struct error *collect(struct collector *collector, const struct sample_si
 	}
 	collector->rules.stitches = request->stitch;
 	collector->rules.lists_samples = (sink || has_pass) && !request->stitch;
-	collector->workers.lists_endings = has_pass || !collector->rules.lists_samples;
+	collector->workers.notes_ends = collector->rules.detail & DETAIL_STACKS &&
+					(has_pass || !collector->rules.lists_samples);
 	collector->dispatcher.goes_by_time = collector->rules.lists_samples && !has_pass;
 	recording->is_streamed = sink && collector->rules.lists_samples;
 	TRY(collector->rules.lists_samples ? stream_windows(collector) : count_all(collector));

@@ -23,7 +23,6 @@ void pass_feed_free(struct pass_feed *feed)
 	free(feed->by_worker);
 	vector_free(&feed->needs);
 	vector_free(&feed->kept_stacks);
-	vector_free(&feed->has_ending);
 }
 
 void pass_feed_see_batch(void *context, const struct perf_batch *batch)
@@ -59,31 +58,20 @@ static void keep_stacks(struct pass_feed *feed, size_t first)
 		kept[i] = profile_add_stack(
 			profile, appended[i].caller ? kept[appended[i].caller - first] : 0,
 			appended[i].frame);
-	while (feed->has_ending.count < profile->stacks.count)
-		VECTOR_PUSH(&feed->has_ending, false);
 }
 
 static void merge_distinct_samples(struct pass_feed *feed)
 {
 	struct profile *profile = feed->workers->namer.profile;
 	struct recording *recording = feed->workers->namer.recording;
-	size_t first_stack = profile->stacks.count, kept_endings = recording->endings.count;
+	size_t first_stack = profile->stacks.count;
 
 	workers_merge(feed->workers);
 	keep_stacks(feed, first_stack);
 	for (size_t i = 0; i < profile->rows.count; i++)
 		profile->rows.items[i].stack =
 			feed->kept_stacks.items[profile->rows.items[i].stack - first_stack];
-	for (size_t i = kept_endings; i < recording->endings.count; i++) {
-		struct stack_ending ending = recording->endings.items[i];
-		stack_id stack = feed->kept_stacks.items[ending.stack - first_stack];
-
-		if (!feed->has_ending.items[stack])
-			recording->endings.items[kept_endings++] =
-				(struct stack_ending){ stack, ending.end };
-		feed->has_ending.items[stack] = true;
-	}
-	recording->endings.count = kept_endings;
+	recording_note_ends_by_stack(recording, profile);
 }
 
 /* The profile's samples are in time order, but their fields are in that of the lists. */

@@ -16,7 +16,6 @@ struct pass_feed {
 	payload_needs needs;
 	struct feed_worker *by_worker;
 	VECTOR(stack_id) kept_stacks; /* by stack of the window */
-	VECTOR(bool) has_ending;      /* by kept stack: the recording has been told how it ends */
 };
 
 void pass_feed_start(struct pass_feed *feed);

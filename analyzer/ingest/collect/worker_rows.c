@@ -140,7 +140,6 @@ void worker_slice_measure(struct worker_slice *slice)
 		if (merged[i] == size.rows) {
 			size.rows++;
 			size.stacks += frames_in(slice->namer, slice->leaf_names.items[i]);
-			size.endings += row->end != STACK_NOT_WALKED;
 		}
 	}
 	slice->size = size;
@@ -164,7 +163,7 @@ struct filler {
 	const location_name *names;
 	union raw_or_named *callers;
 	struct bridge *bridges; /* one that has been put has no locations left */
-	uint8_t *ends;		/* by row of the slice */
+	uint8_t *ends;		/* by row of the slice, or NULL */
 	/* Threads often run the same code, and duplicates are slow to merge later. */
 	struct recent_leaf {
 		stack_id caller;
@@ -230,7 +229,9 @@ ALWAYS_INLINE void put_row(const struct worker_slice *slice, struct filler *fill
 	if (row < filler->next_row) {
 		cost_add(&rows[row].cost, counted->cost);
 	} else if (row != NO_ROW) {
-		filler->ends[filler->next_row++] = (uint8_t)counted->end;
+		filler->next_row++;
+		if (filler->ends)
+			filler->ends[row] = (uint8_t)counted->end;
 		rows[row] = (struct profile_row){
 			slice->events[counted->event],
 			slice->threads.items[counted->thread],
@@ -242,32 +243,20 @@ ALWAYS_INLINE void put_row(const struct worker_slice *slice, struct filler *fill
 	}
 }
 
-static void list_endings(const struct worker_slice *slice, const uint8_t *ends)
-{
-	const struct profile_row *rows = slice->namer->profile->rows.items + slice->start.rows;
-	struct stack_ending *ending = slice->namer->recording->endings.items + slice->start.endings;
-
-	for (size_t i = 0; slice->size.endings && i < slice->size.rows; i++)
-		if (ends[i] != STACK_NOT_WALKED)
-			*ending++ =
-				(struct stack_ending){ rows[i].stack, ends[i], rows[i].event,
-						       rows[i].cost.samples, rows[i].cost.period };
-}
-
 void worker_slice_fill(struct worker_slice *slice)
 {
 	struct aggregator *aggregator = slice->aggregator;
 	union raw_or_named *callers = (void *)aggregator->stacks.items;
 	const struct counted_row *rows = aggregator->rows.items;
 	AUTO_FREE struct recent_leaf *leaves = xcalloc(RECENT_LEAVES, sizeof(*leaves));
-	AUTO_FREE uint8_t *ends = xmalloc(slice->size.rows);
+	uint8_t *ends = slice->namer->recording->row_ends.items;
 	struct filler filler = { slice->namer->profile->stacks.items,
 				 (stack_id)slice->start.stacks,
 				 .frames = slice->namer->frames.items,
 				 .names = slice->locations.items,
 				 .callers = callers,
 				 .bridges = aggregator->bridges.items,
-				 .ends = ends,
+				 .ends = ends ? ends + slice->start.rows : NULL,
 				 .leaves = leaves };
 
 	for (size_t i = 0, row = 0, count = aggregator->stacks.count; i < count; i++) {
@@ -291,5 +280,4 @@ void worker_slice_fill(struct worker_slice *slice)
 		set_free(&aggregator->stacks);
 		set_free(&aggregator->rows);
 	}
-	list_endings(slice, ends);
 }

@@ -14,7 +14,7 @@ struct binary_total {
 };
 
 struct slice_bounds {
-	size_t stacks, rows, endings;
+	size_t stacks, rows;
 };
 
 struct worker_slice {

@@ -171,24 +171,22 @@ static void lay_out_slices(struct workers *workers)
 	struct profile *profile = workers->namer.profile;
 	struct recording *recording = workers->namer.recording;
 
-	struct slice_bounds next = { profile->stacks.count, profile->rows.count,
-				     recording->endings.count };
+	struct slice_bounds next = { profile->stacks.count, profile->rows.count };
 
 	EACH_SLICE(slice, workers) {
 		slice->events = workers->events.items;
-		slice->size.endings = workers->lists_endings ? slice->size.endings : 0;
 		slice->start = next;
-		if (workers->lists_endings)
+		if (workers->notes_ends)
 			VECTOR_PUSH(&recording->forests, (stack_id)next.stacks);
 		next.stacks += slice->size.stacks;
 		next.rows += slice->size.rows;
-		next.endings += slice->size.endings;
 	}
 	if (next.stacks >= MOST_STACKS)
 		memory_exhausted();
 	VECTOR_EXTEND(&profile->stacks, next.stacks - profile->stacks.count);
 	VECTOR_EXTEND(&profile->rows, next.rows - profile->rows.count);
-	VECTOR_EXTEND(&recording->endings, next.endings - recording->endings.count);
+	if (workers->notes_ends)
+		VECTOR_EXTEND(&recording->row_ends, next.rows);
 }
 
 /* The samples of one job, which are next to each other in one aggregator. */

@@ -13,8 +13,8 @@ struct workers {
 	struct namer namer;
 	const struct history *history;
 	struct attribute_plan *attributes;
-	bool closes_files;  /* of the binaries, once they have given their names */
-	bool lists_endings; /* in the recording, for its health */
+	bool closes_files; /* of the binaries, once they have given their names */
+	bool notes_ends;   /* of stacks, in the recording, for its health */
 	/* One of each for each of the namer's jobs. A worker that had no work has no aggregator. */
 	struct aggregator **aggregators;
 	struct worker_slice *slices;

@@ -292,6 +292,7 @@ void assess_health(struct recording *recording, struct profile *profile,
 	assess_names(&assessment);
 	if (judges_stacks)
 		assess_stacks(&assessment);
-	vector_free(&recording->endings);
+	vector_free(&recording->row_ends);
+	vector_free(&recording->stack_ends);
 	vector_free(&recording->forests);
 }

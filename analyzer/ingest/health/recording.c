@@ -27,6 +27,19 @@ const char *recording_name_kernel_address(void *recording, uint64_t address, uin
 	return found.symbol;
 }
 
+void recording_note_ends_by_stack(struct recording *recording, const struct profile *profile)
+{
+	size_t more = profile->stacks.count - recording->stack_ends.count;
+
+	memset(VECTOR_EXTEND(&recording->stack_ends, more), STACK_NOT_WALKED, more);
+	for (size_t i = 0; i < recording->row_ends.count; i++) {
+		uint8_t *end = &recording->stack_ends.items[profile->rows.items[i].stack];
+
+		*end = MAX(*end, recording->row_ends.items[i]);
+	}
+	recording->row_ends.count = 0;
+}
+
 void recording_free(struct recording *recording)
 {
 	if (!recording)
@@ -36,7 +49,8 @@ void recording_free(struct recording *recording)
 	source_destroy(recording->source);
 	perf_facts_free(&recording->facts);
 	vector_free(&recording->binaries);
-	vector_free(&recording->endings);
+	vector_free(&recording->row_ends);
+	vector_free(&recording->stack_ends);
 	vector_free(&recording->forests);
 	vector_free(&recording->name_costs.binaries);
 	vector_free(&recording->stacks.breaks);

@@ -41,14 +41,6 @@ static inline uint32_t next_stack_copy(uint32_t size)
 	return (uint32_t)MIN(4 * (uint64_t)size, LARGEST_STACK_COPY);
 }
 
-/* The samples with one stack, end and event. A stack may be listed several times, in any order. */
-struct stack_ending {
-	stack_id stack; /* in the profile until that is finished */
-	enum stack_end end;
-	uint32_t event; /* the profile's */
-	uint64_t samples, period;
-};
-
 /* Samples that were skipped because they are malformed. */
 struct bad_samples {
 	uint64_t count;
@@ -75,14 +67,18 @@ struct recording {
 	bool is_streamed; /* its samples were handed on as they came, so the profile lacks most */
 	struct symbolizer *symbolizer;
 	VECTOR(struct recorded_binary) binaries;
-	struct binary *kernel;		     /* or NULL */
-	VECTOR(struct stack_ending) endings; /* with DETAIL_STACKS; freed once health is assessed */
-	/* Kept as long: where each worker's stacks begin. None has a caller among another's. */
-	stack_list forests;
+	struct binary *kernel; /* or NULL */
+	/* These three are freed once health is assessed. The first two hold enum stack_end. */
+	VECTOR(uint8_t) row_ends;   /* by the profile's row, until a pass makes other rows */
+	VECTOR(uint8_t) stack_ends; /* by stack, for after that */
+	stack_list forests;	    /* each stack from which on none has a caller further back */
 	struct name_costs name_costs;
 	struct bad_samples bad_chains, short_samples;
 	struct stack_health stacks; /* with DETAIL_STACKS, once health is assessed */
 };
+
+/* Adds the ends of the profile's rows to `stack_ends`, and empties `row_ends`. */
+void recording_note_ends_by_stack(struct recording *recording, const struct profile *profile);
 
 /* What a profile knows a binary by. Ask for the build id only once it has been resolved. */
 const char *recorded_path(const struct binary *binary);

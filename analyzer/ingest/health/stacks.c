@@ -4,6 +4,14 @@
 #include "base/parallel.h"
 #include "profile/labels.h"
 
+/* The samples with one stack, end and event. */
+struct stack_ending {
+	stack_id stack;
+	enum stack_end end;
+	uint32_t event;
+	uint64_t samples, period;
+};
+
 static struct stack_methods methods_of(const struct perf_header *header)
 {
 	struct stack_methods methods = { .copy_size = header->largest_stack_copy };
@@ -88,7 +96,7 @@ struct ending_sum {
 typedef SET(struct ending_sum) ending_sums;
 
 struct ending_adder {
-	const struct stack_ending *endings;
+	const struct assessment *assessment;
 	const struct roots *roots;
 	ending_sums sums;
 	pthread_mutex_t lock;
@@ -105,13 +113,31 @@ ALWAYS_INLINE void add_ending(ending_sums *sums, const struct roots *roots,
 	sum->period = saturating_add(sum->period, ending->period);
 }
 
+/* Passes and filters keep the stacks, but not the rows. A pass may also put a marker on top. */
+static struct stack_ending ending_of(const struct assessment *assessment, size_t index)
+{
+	const struct recording *recording = assessment->recording;
+	const struct profile_row *row = &assessment->selected->rows.items[index];
+	const uint8_t *ends = recording->stack_ends.items;
+	stack_id stack = !ends || ends[row->stack]
+				 ? row->stack
+				 : assessment->profile->stacks.items[row->stack].caller;
+
+	return (struct stack_ending){ stack, ends ? ends[stack] : recording->row_ends.items[index],
+				      row->event, row->cost.samples, row->cost.period };
+}
+
 static void sum_endings(void *context, size_t first, size_t end)
 {
 	struct ending_adder *adder = context;
 	AUTO_SET ending_sums own = { 0 };
 
-	for (size_t i = first; i < end; i++)
-		add_ending(&own, adder->roots, &adder->endings[i]);
+	for (size_t i = first; i < end; i++) {
+		struct stack_ending ending = ending_of(adder->assessment, i);
+
+		if (ending.end != STACK_NOT_WALKED)
+			add_ending(&own, adder->roots, &ending);
+	}
 
 	LOCK_SCOPE(&adder->lock);
 	VECTOR_EACH(sum, &own)
@@ -124,11 +150,11 @@ static void count_verdicts(const struct assessment *assessment, struct stack_met
 	struct recording *recording = assessment->recording;
 	struct stack_health *health = &recording->stacks;
 	AUTO_ROOTS struct roots roots;
-	struct ending_adder adder = { recording->endings.items, &roots,
-				      .lock = PTHREAD_MUTEX_INITIALIZER };
+	struct ending_adder adder = { assessment, &roots, .lock = PTHREAD_MUTEX_INITIALIZER };
 
 	roots_init(&roots, assessment->profile, &recording->forests);
-	parallel_ranges(recording->endings.count, ROWS_ASSESSED_AT_ONCE, sum_endings, &adder);
+	parallel_ranges(assessment->selected->rows.count, ROWS_ASSESSED_AT_ONCE, sum_endings,
+			&adder);
 
 	AUTO_SET ending_sums sums = adder.sums;
 
@@ -159,27 +185,6 @@ static void count_verdicts(const struct assessment *assessment, struct stack_met
 	}
 }
 
-/*
- * Passes and filters keep the recorded stacks, but not their weights. A pass may also put a marker
- * on top of one.
- */
-static void reweigh_endings(struct recording *recording, const struct profile *profile)
-{
-	AUTO_FREE uint8_t *ends = xcalloc(profile->stacks.count, sizeof(*ends));
-
-	VECTOR_EACH(ending, &recording->endings)
-		ends[ending->stack] = (uint8_t)MAX(ends[ending->stack], ending->end);
-	recording->endings.count = 0;
-	VECTOR_EACH(row, &profile->rows) {
-		stack_id stack =
-			ends[row->stack] ? row->stack : profile->stacks.items[row->stack].caller;
-
-		if (ends[stack])
-			VECTOR_PUSH(&recording->endings, { stack, ends[stack], row->event,
-							   row->cost.samples, row->cost.period });
-	}
-}
-
 void assess_stacks(const struct assessment *assessment)
 {
 	struct recording *recording = assessment->recording;
@@ -187,15 +192,17 @@ void assess_stacks(const struct assessment *assessment)
 	recording->stacks.samples[VERDICT_NOT_RECORDED] = assessment->samples;
 	recording->stacks.costs[VERDICT_NOT_RECORDED] = recording->stacks.whole_cost =
 		assessment->whole_cost;
-	if (assessment->is_reweighed || assessment->is_filtered)
-		reweigh_endings(recording, assessment->selected);
-	if (!recording->endings.count)
+	if (!recording->row_ends.count && !recording->stack_ends.count)
 		return;
+	if (assessment->is_reweighed || assessment->is_filtered)
+		recording_note_ends_by_stack(recording, assessment->profile);
 
 	struct stack_methods methods = methods_of(&recording->facts.header);
 	AUTO_SET stack_faults faults = { 0 };
 
 	count_verdicts(assessment, methods, &faults);
+	if (recording->stacks.samples[VERDICT_NOT_RECORDED] == assessment->samples)
+		return;
 	list_breaks(assessment, &faults);
 	advise_on_stacks(assessment, methods, faults.items, faults.count);
 }
