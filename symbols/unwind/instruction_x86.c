@@ -93,7 +93,7 @@ static char read_opcode(struct cursor *bytes, bool is_64_bit, struct fields *fie
 	return (char)(map == 1 ? two_byte_forms[byte] : map == 3 ? 'B' : 'm');
 }
 
-static int32_t read_number(struct cursor *bytes, size_t size)
+ALWAYS_INLINE int32_t read_number(struct cursor *bytes, size_t size)
 {
 	if (size == 1)
 		return (int8_t)cursor_u8(bytes);
