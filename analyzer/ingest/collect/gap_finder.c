@@ -128,22 +128,52 @@ static void fill(const struct gap_finder *finder, struct code_shard *shard, void
 	question->filling = *filling;
 }
 
+enum {
+	TURN_SHIFT = 56
+};
+
+struct asking {
+	struct gap_finder *finder;
+	void (*answer)(const struct gap_finder *, struct code_shard *, void *);
+	unsigned first_shard;
+	VECTOR(struct keyed_question {
+		uint64_t key; /* its top is the turn of its shard */
+		void *question;
+	}) order;
+};
+
+static void ask_one_shard(void *context, size_t turn, UNUSED unsigned worker)
+{
+	const struct asking *asking = context;
+	struct gap_finder *finder = asking->finder;
+	struct code_shard *shard =
+		&finder->shards[(asking->first_shard + turn) % finder->shard_count];
+	const struct keyed_question *order = asking->order.items;
+	size_t i = turn ? count_keys_up_to(order, asking->order.count, sizeof(*order),
+					   ((uint64_t)turn << TURN_SHIFT) - 1)
+			: 0;
+
+	LOCK_SCOPE(&shard->lock);
+	for (; i < asking->order.count && order[i].key >> TURN_SHIFT == turn; i++)
+		asking->answer(finder, shard, order[i].question);
+}
+
 /*
  * Each question begins with a location. Askers start at different shards, and then go round. In the
- * order of their positions, each unwind table is read from front to back.
+ * order of their positions, each unwind table is read from front to back. Idle threads help,
+ * since one asker may have all the samples of a small recording.
  */
 static void ask_shards(struct gap_finder *finder, unsigned asker, void *questions, size_t count,
 		       size_t size,
 		       void (*answer)(const struct gap_finder *, struct code_shard *, void *))
 {
-	enum {
-		TURN_SHIFT = 56
-	};
-	AUTO_FREE struct {
-		uint64_t key;
-		void *question;
-	} *order = xcalloc(count, sizeof(*order));
 	const unsigned shards = finder->shard_count, first = asker % shards;
+	struct asking asking = { finder, answer, first };
+
+	if (!count)
+		return;
+
+	struct keyed_question *order = VECTOR_EXTEND(&asking.order, count);
 
 	for (size_t i = 0; i < count; i++) {
 		struct location *location = order[i].question = (char *)questions + i * size;
@@ -155,14 +185,8 @@ static void ask_shards(struct gap_finder *finder, unsigned asker, void *question
 			       (uint32_t)location->position;
 	}
 	sort_by_key(order, count, sizeof(*order));
-	for (size_t i = 0; i < count;) {
-		uint64_t turn = order[i].key >> TURN_SHIFT;
-		struct code_shard *shard = &finder->shards[(first + turn) % shards];
-
-		LOCK_SCOPE(&shard->lock);
-		for (; i < count && order[i].key >> TURN_SHIFT == turn; i++)
-			answer(finder, shard, order[i].question);
-	}
+	parallel_for(shards, shards, ask_one_shard, &asking);
+	vector_free(&asking.order);
 }
 
 void gap_finder_judge(struct gap_finder *finder, unsigned asker, struct record_question *questions,
