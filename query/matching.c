@@ -112,6 +112,7 @@ static void find_source_names(struct matcher *matcher)
 
 	const char *source = sources.bytes;
 
+	VECTOR_RESERVE(&matcher->stems, matching->spellings.count);
 	VECTOR_EACH(spelling, &matching->spellings) {
 		set_source_name(matcher, spelling, source);
 		source += strlen(source) + 1;

@@ -317,8 +317,8 @@ void script_write(struct script *script, struct output *out, const struct profil
 
 	if (!script->options.csv)
 		render_new_names(script, profile);
-	VECTOR_EACH(style, &script->styles)
-		render_new_pieces(script, style, profile);
+	for (size_t i = 0; i < script->styles.count; i++)
+		render_new_pieces(script, &script->styles.items[i], profile);
 	window.part_size = samples_per_part(&window);
 	memset(output_reserve(&script->pieces, PIECE_SLACK), 0, PIECE_SLACK);
 	if (!script->has_begun)
