@@ -98,18 +98,12 @@ static void *on_huge_pages(void *memory, size_t size)
 	return memory;
 }
 
-/* The kernel aligns a mapping for huge pages only if it is a whole number of them. */
+/* Never 0, for which the C library may return NULL. */
 static size_t block_size(size_t count, size_t size)
 {
-	enum {
-		MALLOC_OVERHEAD = 32,
-		ROUNDED_FROM = 2 * OWN_MAPPING_FROM /* a smaller block would waste too much */
-	};
-
-	if (__builtin_mul_overflow(count, size, &size) || size > PTRDIFF_MAX)
+	if (__builtin_mul_overflow(count, size, &size))
 		memory_exhausted();
-	return size < ROUNDED_FROM ? MAX(size, 1)
-				   : roundup(size + MALLOC_OVERHEAD, HUGE_PAGE) - MALLOC_OVERHEAD;
+	return MAX(size, 1);
 }
 
 void *xmalloc(size_t size)

@@ -6,10 +6,6 @@
 
 #include "base/macros.h"
 
-enum {
-	OWN_MAPPING_FROM = 4 << 20 /* bytes; such a block grows without being copied */
-};
-
 /* `handler` must not return. Without one, exhaustion aborts. */
 void memory_on_exhaustion(void (*handler)(void));
 _Noreturn void memory_exhausted(void);

@@ -4,13 +4,7 @@
 
 void *vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
 {
-	/* Up to this many bytes, fewer calls matter more than unused room. */
-	enum {
-		SMALL = 64 << 10
-	};
-	size_t step = *capacity * item_size < SMALL ? *capacity : *capacity / 2;
-
-	*capacity = MAX(MAX(wanted, 4), *capacity + step);
+	*capacity = MAX(MAX(wanted, 4), *capacity + *capacity / 2);
 	return xreallocarray(items, *capacity, item_size);
 }
 

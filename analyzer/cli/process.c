@@ -78,6 +78,7 @@ void clean_up_on_fatal_signals(void)
 static void prepare_heap(void)
 {
 	enum {
+		OWN_MAPPING_FROM = 4 << 20, /* bytes; such a block grows without being copied */
 		FIRST_HEAP = 64 << 20,
 		LATER_STEPS = 1 << 20,
 		MOST_ARENAS = 8

@@ -223,7 +223,8 @@ static void see_run(void *context, const struct sample_run *run)
 					  !(run->event->sample_type & SAMPLE_CALLCHAIN);
 	if (prescanner->has_missed_samples)
 		return;
-	prescanner->along.stride = stride_for(prescanner->reader, true);
+	if (!prescanner->along.stride)
+		prescanner->along.stride = stride_for(prescanner->reader, true);
 	add_run(&prescanner->along, *run);
 }
 
