@@ -4,7 +4,7 @@ enum {
 	USUAL_STEP = 256 << 10,
 	LONGEST_LINE = 64 << 20,
 	LEAST_PART_SIZE = 2 << 20,
-	MOST_PARTS = 32, /* each has its own copy of most names */
+	MOST_PARTS = 16, /* each has its own copy of most names */
 };
 
 size_t text_part_count(const struct text_reader *reader, unsigned jobs)
