@@ -1,5 +1,7 @@
 #include "symbols/dwarf/units.h"
 
+#include <dwarf.h>
+
 enum {
 	/* Units can share one long list. Real binaries have a range or two for each function. */
 	MOST_UNIT_RANGES = 1 << 24
@@ -100,16 +102,30 @@ void unit_index_free(struct unit_index *index)
 	vector_free(&index->unlisted);
 }
 
+/* DWARF 4 keeps its type units in .debug_types, which libdw reads through other calls. */
+static bool is_in_types_section(Dwarf_CU *unit)
+{
+	Dwarf_Half version;
+	uint8_t kind;
+
+	return dwarf_cu_info(unit, &version, &kind, NULL, NULL, NULL, NULL, NULL) == 0 &&
+	       version < 5 && (kind == DW_UT_type || kind == DW_UT_split_type);
+}
+
 size_t bytes_left_in_unit(Dwarf_Die *entry)
 {
 	Dwarf_Off offset = dwarf_dieoffset(entry), next;
 	Dwarf *dwarf = dwarf_cu_getdwarf(entry->cu);
+	bool is_of_types = is_in_types_section(entry->cu);
+	uint64_t signature;
 	Dwarf_Die last;
 
-	/* libdw does not check that a unit's length stays inside the section. */
 	if (dwarf_next_unit(dwarf, offset - dwarf_cuoffset(entry), &next, NULL, NULL, NULL, NULL,
-			    NULL, NULL, NULL) != 0 ||
-	    next <= offset || !dwarf_offdie(dwarf, next - 1, &last) || last.cu != entry->cu)
+			    NULL, is_of_types ? &signature : NULL, NULL) != 0 ||
+	    next <= offset)
 		return 0;
-	return next - offset;
+	/* libdw does not check that a unit's length stays inside the section. */
+	if (!(is_of_types ? dwarf_offdie_types : dwarf_offdie)(dwarf, next - 1, &last))
+		return 0;
+	return last.cu == entry->cu ? next - offset : 0;
 }

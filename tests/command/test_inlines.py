@@ -152,6 +152,25 @@ def test_preloading_changes_no_output(perfmill, build, tmp_path):
     assert all((other.out, other.err) == (one.out, one.err) for other in others)
 
 
+IN_TYPE_UNITS = """
+volatile int sink;
+namespace { struct Local {}; }
+namespace outer {
+template <typename T> struct Box { struct Inner { void work() { sink *= 3; } }; };
+}
+int main() { outer::Box<Local>::Inner().work(); }
+"""
+
+
+@pytest.mark.parametrize("flags", ["-gdwarf-4", "-gdwarf-4 -gsplit-dwarf", "-gdwarf-5"])
+def test_names_that_are_qualified_in_type_units(perfmill, compile_program, tmp_path, flags):
+    binary = compile_program(IN_TYPE_UNITS, "-O2", "-fdebug-types-section", *flags.split(),
+                             compiler="g++", suffix=".cpp")
+    recording = write_samples(binary, code_addresses(binary), tmp_path / "perf.data")
+    assert "outer::Box<(anonymous namespace)::Local>::Inner::work" in {
+        names[-1] for names in functions(perfmill, recording).values()}
+
+
 def test_a_unit_that_claims_to_be_longer_than_its_section(perfmill, build, tmp_path):
     binary, section = tmp_path / "damaged", tmp_path / "section"
     run("objcopy", f"--dump-section=.debug_info={section}", build("-gdwarf-5"), binary)
