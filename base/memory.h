@@ -10,9 +10,6 @@
 void memory_on_exhaustion(void (*handler)(void));
 _Noreturn void memory_exhausted(void);
 
-/* Puts that part of the heap on huge pages, for as long as they are quick to get. Call it first. */
-void memory_use_huge_pages(char *heap_start, const char *heap_end);
-
 #define ALLOCATES __attribute__((returns_nonnull, warn_unused_result))
 
 ALLOCATES void *xmalloc(size_t size);

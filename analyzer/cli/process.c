@@ -95,7 +95,8 @@ static void prepare_heap(void)
 
 	mallopt(M_TOP_PAD, LATER_STEPS);
 	free(grown);
-	memory_use_huge_pages(start, sbrk(0));
+	start -= (uintptr_t)start % (size_t)getpagesize();
+	madvise(start, (size_t)((char *)sbrk(0) - start), MADV_HUGEPAGE);
 }
 
 /* What the process was started with. */
