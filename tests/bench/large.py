@@ -8,7 +8,7 @@ report of java-z, it is that of the like job on the other programs.
 from dataclasses import replace
 
 from bench.driver.model import Job
-from bench.held_out import LARGE, Workloads
+from bench.other_programs import LARGE, Workloads
 from bench.matrix import all_jobs
 
 # By workload, task and the first word of the peer's name.

@@ -1,9 +1,9 @@
-"""Every command and format, on each of the held-out workloads."""
+"""Every command and format, on each of the other programs."""
 
 from dataclasses import replace
 
 from bench.driver.model import Job, Peer, Workload
-from bench.held_out import Workloads
+from bench.other_programs import Workloads
 from bench.peers import (FLAMEGRAPH, FOLD, NO_SLOWER_THAN_FOLD, PERF_FLAT, PERF_GRAPH, PERFPARSER,
                          PIPELINE, PPROF, SAMPLY, SCRIPT, export, export_command)
 

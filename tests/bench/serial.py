@@ -1,13 +1,15 @@
 """Time during which only one thread can work
 
 More cores do not shorten it, so a share of 10% caps their gain. It comes from perfmill's own
-`--wall` profile of a run on two threads, in which a thread that is not blocked can work.
+`--wall` profile of a run on two threads, in which a thread can work unless it is blocked or
+polls for work.
 
 `python3 -m bench.serial ARGUMENTS...` measures one command, and lists what ran alone.
 """
 
 import argparse
 import csv
+import re
 import subprocess
 import tempfile
 from collections import Counter, defaultdict
@@ -19,6 +21,7 @@ from bench.driver.workshop import PERFMILL, ROOT
 from bench.engine import BUILD, NODE
 
 SLICE = 1_000_000  # nanoseconds
+POLLING = "sched_yield|poll_for_change"
 
 JOBS = [Job(f"serial-{command}", workload,
             f"env PYTHONPATH={ROOT}/tests python3 -m bench.serial --into {{out}} {command}",
@@ -29,12 +32,13 @@ JOBS = [Job(f"serial-{command}", workload,
 def wall_profile(arguments: list[str]) -> Iterable[dict[str, str]]:
     with tempfile.TemporaryDirectory() as scratch:
         data = f"{scratch}/perf.data"
-        subprocess.run(["perf", "record", "-qNB", "-e", "cpu-clock", "-F", "4000",
+        subprocess.run(["perf", "record", "-qNB", "-e", "cpu-clock", "-F", "4000", "-g",
                         "--switch-events", "-o", data, "--", PERFMILL, *arguments, "--jobs", "2"],
                        stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
         return csv.DictReader(subprocess.run(
-            [PERFMILL, "report", "--wall", "--sort", "time,symbol", "--time-quantum", f"{SLICE}ns",
-             "--format", "csv", data], capture_output=True, text=True, check=True,
+            [PERFMILL, "report", "--wall", "--sort", "time,parent,symbol", "--parent", POLLING,
+             "--time-quantum", f"{SLICE}ns", "--format", "csv", data],
+            capture_output=True, text=True, check=True,
         ).stdout.splitlines())
 
 
@@ -42,7 +46,8 @@ def time_alone(rows: Iterable[dict[str, str]]) -> tuple[Counter[str], int]:
     """The nanoseconds that each function ran alone, and those of the whole run."""
     slices: dict[str, Counter[str]] = defaultdict(Counter)
     for row in rows:
-        slices[row["time"]][row["symbol"]] += int(row["period"])
+        polls = re.search(POLLING, row["parent"])
+        slices[row["time"]]["[blocked]" if polls else row["symbol"]] += int(row["period"])
     alone: Counter[str] = Counter()
     for symbols in slices.values():
         blocked = sum(time for name, time in symbols.items() if name.endswith("[blocked]"))

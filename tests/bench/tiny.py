@@ -1,6 +1,6 @@
 """The same programs, in tiny recordings"""
 
-from bench.held_out import TINY, Workloads
+from bench.other_programs import TINY, Workloads
 from bench.matrix import all_jobs
 
 GRID = True

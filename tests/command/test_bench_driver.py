@@ -83,12 +83,13 @@ def test_the_faster_perf_that_works_is_the_peer(workshop, tmp_path, monkeypatch,
 def test_time_is_serial_while_no_second_thread_can_work():
     slices = [{"start": 1}, {"sort": 1, "wait [blocked]": 1}, {"count": 1.75},
               {"count": 1, "count [preempted]": 1}, {"sort": 1.5, "wait [blocked]": 0.5},
-              {"read [blocked]": 2}]
+              {"read [blocked]": 2}, {"sort": 1, "sched_yield": 1}]
     alone, whole = serial.time_alone(
-        {"time": str(time), "symbol": name, "period": str(int(threads * serial.SLICE))}
+        {"time": str(time), "symbol": name, "parent": name,
+         "period": str(int(threads * serial.SLICE))}
         for time, symbols in enumerate(slices) for name, threads in symbols.items())
-    assert whole == 6 * serial.SLICE
-    assert +alone == {"start": serial.SLICE, "sort": 1.5 * serial.SLICE, "[blocked]": serial.SLICE}
+    assert whole == 7 * serial.SLICE
+    assert +alone == {"start": serial.SLICE, "sort": 2.5 * serial.SLICE, "[blocked]": serial.SLICE}
 
 
 def test_no_two_jobs_have_one_name():

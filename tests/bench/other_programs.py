@@ -1,7 +1,7 @@
-"""Programs that perfmill is not tuned on, as every kind of input, both large and tiny.
+"""Programs other than those of the targets, as every kind of input, both large and tiny.
 
-Their ratios say what to expect of a recording that we have not seen, so do not profile on them.
-Each folder also has perf.data.old, another run to compare with.
+They show whether the speed holds beyond those. Each folder also has perf.data.old, another run to
+compare with.
 """
 
 from collections.abc import Callable
