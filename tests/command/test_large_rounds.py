@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from support.perfdata import USUAL_FIELDS, Event, Field, Recording
+from support.programs import need
 
 
 @pytest.fixture(scope="module")
@@ -55,3 +56,22 @@ def test_a_file_that_changes_between_its_two_readings_is_refused(perfmill, large
             file.write(b"\xff" * len(data))
         errors = child.communicate(timeout=60)[1].decode()
     assert child.returncode == 2 and "perf.data: changed after byte" in errors
+
+
+def test_memory_is_bounded_without_rounds(perfmill, tmp_path):
+    """A batch that is set aside still lists its runs, and here each sample is a run."""
+    if perfmill.sanitized:
+        pytest.skip("sanitizers hold on to freed memory")
+
+    def peak_kib(count):
+        recording = Recording(Event("cycles", Field.IP | Field.TID | Field.TIME))
+        recording.sample(0x1000)
+        recording.switch(True)
+        recording.records[-2:] = [b"".join(recording.records[-2:]) * count]
+        path = recording.write(tmp_path / "perf.data")
+        result = perfmill("fold", "--jobs=2", "--weight=samples", path,
+                          wrapper=[need("time"), "-f", "%M"])
+        assert result.out.split()[-1] == str(count)
+        return int(result.err.split()[-1])
+
+    assert peak_kib(1_800_000) - peak_kib(600_000) < 40_000

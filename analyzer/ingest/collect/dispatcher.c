@@ -6,7 +6,7 @@
 enum {
 	/* Beyond this, reading a held batch again is cheaper than fresh memory for it. */
 	MOST_KEPT_BYTES = 8 << 20,
-	/* Of those that cannot be set aside. Only very large rounds, or none, need more. */
+	/* Of what cannot be set aside. Only very large rounds, or none, need more. */
 	MOST_HELD_BYTES = 32 << 20,
 	HELD_FOR_EACH_FILE = CHUNK_SIZE
 };
@@ -116,7 +116,7 @@ static void release_jobs_by_time(struct wave *wave)
 	wave->bytes_done += release_slice(&dispatcher->held, &dispatcher->ready, end);
 }
 
-/* Chooses the held batches that are to be set aside. Returns the weight of those that cannot be. */
+/* Chooses the held batches that are to be set aside. Returns the weight that has to stay. */
 static size_t lighten_held_jobs(struct dispatcher *dispatcher)
 {
 	/* With stack copies, reading is much of the work, and so is done twice less readily. */
@@ -125,6 +125,9 @@ static size_t lighten_held_jobs(struct dispatcher *dispatcher)
 	size_t weight = 0, needed = 0;
 
 	VECTOR_EACH(job, &dispatcher->held) {
+		/* Its list of runs stays, and is long if other records part the samples. */
+		if (batch_is_set_aside(job->batch))
+			needed += batch_weight(job->batch);
 		if (job->from || batch_is_set_aside(job->batch))
 			continue;
 		weight += batch_weight(job->batch);
