@@ -40,7 +40,7 @@ static bool has_room(size_t size, size_t count)
 void hash_index_reserve(struct hash_index *index, size_t count)
 {
 	struct hash_index old = *index;
-	size_t old_size = old.slots ? (size_t)old.mask + 1 : 0, size = MAX(old_size, 16);
+	size_t old_size = old.slots ? (size_t)old.mask + 1 : 0, size = MAX(old_size, 16), taken = 0;
 
 	if (count >= 1u << 30)
 		memory_exhausted();
@@ -53,11 +53,11 @@ void hash_index_reserve(struct hash_index *index, size_t count)
 			      size * sizeof(*index->slots));
 	index->mask = (uint32_t)(size - 1);
 	/* Which slots are taken cannot be predicted, so those are gathered without a branch. */
-	for (size_t i = 0, taken = 0; i < old_size; i++) {
+	for (size_t i = 0; i < old_size; i++) {
 		old.slots[taken] = old.slots[i];
 		taken += old.slots[i].item_plus_one != 0;
 	}
-	for (size_t i = 0; i < old.count; i++)
+	for (size_t i = 0; i < taken; i++)
 		place(index, old.slots[i]);
 	free(old.slots);
 }

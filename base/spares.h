@@ -10,13 +10,13 @@
 #include "base/vector.h"
 
 struct spares {
+	pthread_mutex_t lock;
+	VECTOR(struct spare) list;
 	/* Each thread's last one, which it gets without the lock. Some threads may share a slot. */
 	struct {
 		_Atomic(void *) buffer;
 		char rest_of_cache_line[64 - sizeof(void *)];
 	} slots[32];
-	pthread_mutex_t lock;
-	VECTOR(struct spare) list;
 };
 
 void spares_put(struct spares *spares, void *buffer);
